@@ -29,7 +29,8 @@ def _check(name: str) -> Tally:
         raise Failure(f"{name} is not one of {', '.join(VERSIONS)}, nor of the form 2.13.0:3.13")
     environment = version_environment(torch, python)
     folder, interpreter = ROOT / f".build-{environment.name}", environment / "bin" / "python"
-    configure(folder, "-DGLASSHEAP_BENCHMARKS=OFF", python=interpreter)
+    # The versions share the objects that include no header of either.
+    configure(folder, "-DGLASSHEAP_BENCHMARKS=OFF", python=interpreter, any_folder=True)
     build(folder, *TARGETS)
     return pytest(folder, *SUITES, python=interpreter)
 
