@@ -19,10 +19,12 @@ constexpr size_t kOpeningsOfAMainLoop = 4;  // Fewer may be epochs.
 
 }  // namespace
 
-StepDetector::StepDetector(std::function<SiteTraits(SiteId)> classify)
+StepDetector::StepDetector(std::function<SiteTraits(SiteId)> classify,
+                           std::function<ModuleId()> running_module)
     : classify_(std::move(classify)),
+      running_module_(std::move(running_module)),
       // NOLINTNEXTLINE(cppcoreguidelines-no-malloc): `new` would touch every page.
-      states_(static_cast<SiteState*>(std::calloc(kMaxSites, sizeof(SiteState))), &std::free) {
+      states_(static_cast<SiteState*>(std::calloc(kMaxSites, 2 * sizeof(SiteState))), &std::free) {
   if (states_ == nullptr) throw std::bad_alloc();
 }
 
@@ -49,14 +51,31 @@ uint64_t StepDetector::Revision() const {
   return map_.revision();
 }
 
-StepDetector::Noted StepDetector::NoteWithLock(SiteId site, const Thread& thread, bool again) {
+bool StepDetector::IsInLaterLayer(SiteId entry, Thread& thread) const {
+  const ModuleId module = running_module_();
+  const ModuleId previous = std::exchange(thread.entry_module, module);
+  const bool same_site = std::exchange(thread.entry_site, entry) == entry;
+  const bool same_operator = module == previous && thread.last_site == entry + kMaxSites &&
+                             thread.layer_requests < kRepeatsOfAnOperator;
+  if (same_operator) {
+    ++thread.layer_requests;
+  } else {
+    thread.layer_requests = same_site && module > previous ? 1 : 0;
+  }
+  return thread.layer_requests > 0;
+}
+
+StepDetector::Noted StepDetector::NoteWithLock(SiteId site, Thread& thread, bool again) {
   SiteState& state = StateOf(site);
-  const SiteTraits traits = state.level == Level::kUnseen ? classify_(site) : SiteTraits();
+  const SiteTraits traits =
+      state.level == Level::kUnseen ? classify_(site % kMaxSites) : SiteTraits();
+  const ModuleId module = traits.kind == SiteKind::kModel ? running_module_() : 0;
   const absl::MutexLock lock(&mutex_);
   if (site_limit_ == 0 || state.level >= Level::kInner) return {now_};
   bool new_step = false;
   if (state.level == Level::kUnseen) {
     AddSite(site, traits);
+    if (state.level == Level::kEntry) thread = {site, site, module};
   } else if (site == marker_) {
     new_step = MarkerReturns(again);
   } else if (state.seen == now_) {
@@ -98,10 +117,10 @@ void StepDetector::AddSite(SiteId site, SiteTraits traits) {
 bool StepDetector::MarkerReturns(bool again) {
   const Stamp now = now_;
   if (!again) loop_.marker_only = false;
-  if (StateOf(marker_).level == Level::kEntry) {
-    if (!loop_.marker_only && !EndsModelCall(again)) return false;
-  } else {
-    if (again && !loop_.marker_only) return RepeatsInTurn(marker_, *StateOf(marker_).thread, again);
+  const bool entry = StateOf(marker_).level == Level::kEntry;
+  const bool ends_turn = loop_.marker_only || (entry ? EndsModelCall(again) : !again);
+  if (!ends_turn) return again && RepeatsInTurn(marker_, *StateOf(marker_).thread, again);
+  if (!entry) {
     if (inner_turn_ == now) model_turn_ = now;
     if (backward_turn_ == now) previous_training_turn_ = std::exchange(training_turn_, now);
     past_set_up_ = past_set_up_ || model_turn_ == now ||

@@ -16,6 +16,10 @@
 // `b` are excluded for good, and `x` becomes the marker when it returns. Steps within an epoch are
 // a loop within a loop too; EnclosesLoop tells them from layers by where the backward passes fell.
 //
+// A model's first site is the marker if nothing else is. In a Sequential, later layers have that
+// same stack. Modules are numbered in the order of their model, so where the number rises, the
+// request is counted under a second, inner site.
+//
 // Invariants: stamps never fall, and a block keeps the stamp that it was given, so a correction
 // changes only the StepMap. A site that was in the previous turn and is not the marker takes no
 // lock, and neither does an excluded one, or the marker of a steady loop that runs no model.
@@ -35,6 +39,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
 #include "allocator/base/ids.h"
+#include "allocator/snapshot/block_history.h"
 #include "allocator/snapshot/site_kind.h"
 #include "allocator/steps/step_map.h"
 
@@ -46,6 +51,10 @@ class StepDetector {
   // Each allocating thread keeps one, at a fixed address.
   struct Thread {
     SiteId last_site = kUnknownSite;
+    // Of its latest request from a model's first site.
+    SiteId entry_site = kUnknownSite;
+    ModuleId entry_module = 0;
+    uint32_t layer_requests = 0;  // In a row, from that module. 0 if it is the first layer.
   };
   struct Noted {
     Stamp stamp = kFirstStamp;
@@ -58,8 +67,11 @@ class StepDetector {
     bool marked = false;  // By the program itself.
   };
 
-  // `classify` is called about once for each site, with no lock held.
-  explicit StepDetector(std::function<SiteTraits(SiteId)> classify);
+  // Both are called with no lock held, and `classify` about once for each site. `running_module`
+  // gives the module of the request that is being noted.
+  explicit StepDetector(
+      std::function<SiteTraits(SiteId)> classify,
+      std::function<ModuleId()> running_module = [] { return 0; });
 
   Noted Note(SiteId site, Thread& thread);
 
@@ -116,7 +128,8 @@ class StepDetector {
   static constexpr auto kRelaxed = std::memory_order_relaxed;
 
   void NoteInner(SiteState& state, Level level, Stamp now);
-  Noted NoteWithLock(SiteId site, const Thread& thread, bool again);
+  bool IsInLaterLayer(SiteId entry, Thread& thread) const;
+  Noted NoteWithLock(SiteId site, Thread& thread, bool again);
   void AddSite(SiteId site, SiteTraits traits) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool MarkerReturns(bool again) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool EndsModelCall(bool again) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -132,6 +145,8 @@ class StepDetector {
   SiteState& StateOf(SiteId site) const { return states_.get()[site]; }
 
   const std::function<SiteTraits(SiteId)> classify_;
+  const std::function<ModuleId()> running_module_;
+  // Each site's own, and from kMaxSites on, that of its later layers.
   const std::unique_ptr<SiteState, decltype(&std::free)> states_;
   std::atomic<SiteId> site_limit_ = kMaxSites;  // 0 once the program marks its own steps.
   std::atomic<Stamp> now_ = kFirstStamp;
@@ -166,6 +181,9 @@ inline void StepDetector::NoteInner(SiteState& state, Level level, Stamp now) {
 inline StepDetector::Noted StepDetector::Note(SiteId site, Thread& thread) {
   const Stamp now = now_.load(kRelaxed);
   if (site < kFirstSite || site >= site_limit_.load(kRelaxed)) return {now};
+  if (StateOf(site).level.load(kRelaxed) == Level::kEntry && IsInLaterLayer(site, thread)) {
+    site += kMaxSites;
+  }
   const bool again = thread.last_site == site;
   thread.last_site = site;
   SiteState& state = StateOf(site);

@@ -27,6 +27,7 @@
 #include "hooks/process/notice.h"
 #include "hooks/process/signal_dumps.h"
 #include "hooks/sites/blocks/logging.h"
+#include "hooks/sites/labels/module_table.h"
 #include "hooks/sites/sites.h"
 
 namespace glassheap {
@@ -48,7 +49,9 @@ struct Diagnosis {
   Diagnosis(HeapView& heaps, const Settings& settings)
       : heaps(heaps),
         holder_seconds(settings.holder_seconds),
-        steps(heaps, [](SiteId site) { return TraitsOf(DescribeWithoutSymbols(site)); }),
+        steps(
+            heaps, [](SiteId site) { return TraitsOf(DescribeWithoutSymbols(site)); },
+            RunningModuleId),
         folder(settings.out) {}
 
   HeapView& heaps;

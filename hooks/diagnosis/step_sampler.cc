@@ -33,8 +33,11 @@ void NumberSteps(const StepMap& map, SpillRecord& spill) {
 
 }  // namespace
 
-StepSampler::StepSampler(HeapView& heaps, std::function<SiteTraits(SiteId)> classify)
-    : heaps_(heaps), classify_(std::move(classify)), detector_(classify_) {}
+StepSampler::StepSampler(HeapView& heaps, std::function<SiteTraits(SiteId)> classify,
+                         std::function<ModuleId()> running_module)
+    : heaps_(heaps),
+      classify_(std::move(classify)),
+      detector_(classify_, std::move(running_module)) {}
 
 void StepSampler::Join(SiteId site, Thread& thread) {
   const bool engine = site >= kFirstSite && classify_(site).kind == SiteKind::kBackward;

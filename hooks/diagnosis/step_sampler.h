@@ -28,7 +28,8 @@ class StepSampler {
     uint64_t requests = 0;  // Since it last began a step.
   };
 
-  StepSampler(HeapView& heaps, std::function<SiteTraits(SiteId)> classify);
+  StepSampler(HeapView& heaps, std::function<SiteTraits(SiteId)> classify,
+              std::function<ModuleId()> running_module);
 
   Stamp Note(SiteId site, uint64_t bytes, Thread& thread) {
     const StepDetector::Noted noted = detector_.Note(site, thread.detector);

@@ -47,7 +47,7 @@ class StepWatchTest : public testing::Test {
   }
 
   FakeHeaps heaps_;
-  StepSampler watch_{heaps_, [](SiteId) { return SiteTraits(); }};
+  StepSampler watch_{heaps_, [](SiteId) { return SiteTraits(); }, [] { return 0; }};
   std::array<StepSampler::Thread, 4> threads_;
 };
 

@@ -74,6 +74,23 @@ HEALTHY = {
             for _ in range(25): model(x)
         """,
     ),
+    "a model that ends with an activation, and nothing else": (
+        25,
+        """
+        x, features = batch(), model[:-1]
+        with torch.no_grad():
+            for _ in range(25): features(x)
+        """,
+    ),
+    "convolutions, which take workspaces, and nothing else": (
+        25,
+        """
+        layers = [m for _ in range(6) for m in (nn.Conv2d(32, 32, 3, padding=1), nn.ReLU())]
+        net, x = nn.Sequential(*layers).cuda(), torch.randn(8, 32, 64, 64, device="cuda")
+        with torch.no_grad():
+            for _ in range(25): net(x)
+        """,
+    ),
     "a buffer that has filled": (
         60,
         """

@@ -15,14 +15,20 @@ namespace {
 
 // A program is a string with one letter for each allocation. Small letters are plain sites. With
 // names, capitals are inside a model (up to M one call of it, from N on another), and + is inside
-// an optimizer. Digits are in a backward pass, which is known without names too.
+// an optimizer. Digits are in a backward pass, which is known without names too. A > enters the
+// next module of a model, and a < its first.
 class Program {
  public:
   explicit Program(bool names)
-      : detector_([this, names](SiteId id) { return Traits(id, names); }) {}
+      : detector_([this, names](SiteId id) { return Traits(id, names); },
+                  [this] { return module_; }) {}
 
   Program& Run(std::string_view letters, size_t thread = 0) {
     for (const char letter : letters) {
+      if (letter == '<' || letter == '>') {
+        module_ = letter == '<' ? 1 : module_ + 1;
+        continue;
+      }
       const auto [entry, added] = ids_.try_emplace(letter, kFirstSite + ids_.size());
       if (added) letters_ += letter;
       stamps_.push_back(detector_.Note(entry->second, threads_.at(thread)).stamp);
@@ -47,6 +53,7 @@ class Program {
 
   std::map<char, SiteId> ids_;
   std::string letters_;
+  ModuleId module_ = 0;
   std::array<StepDetector::Thread, 4> threads_;
   std::vector<Stamp> stamps_;
   StepDetector detector_;
@@ -143,6 +150,23 @@ TEST(Steps, AModelCalledWithNothingAroundIt) {
   EXPECT_EQ(Program(true).Run(Times(20, "ABABA")).Steps(), 20);
   EXPECT_EQ(Program(true).Run(Times(20, "ABABAs")).Steps(), 20);
   EXPECT_EQ(Program(true).Run(Times(20, "AAABC")).Steps(), 20);
+}
+
+TEST(Steps, LayersThatShareTheFirstOnesStackAreNoSteps) {
+  // With and without a workspace, whichever layer comes last.
+  for (const char* layer : {"A>B>", "AA>B>", "AAA>", "A>", "AA>B>A>B>"}) {
+    for (const char* last : {"", "A", "AA"}) {
+      const std::string call = "<" + Times(12, layer) + last;
+      EXPECT_EQ(Program(true).Run(call).Steps(), 0) << call;
+      EXPECT_EQ(Program(true).Run(Times(20, call)).Steps(), 20) << call;
+      EXPECT_EQ(Program(true).Run(Times(20, "x" + call + "l12")).Steps(), 20) << call;
+    }
+  }
+}
+
+TEST(Steps, ALoopOverALaterLayerIsStillALoop) {
+  EXPECT_NEAR(Program(true).Run("<AB>" + Times(100, "AB")).Steps(), 100, 1);
+  EXPECT_GT(Program(true).Run("<A>" + Times(100, "A")).Steps(), 80);
 }
 
 TEST(Steps, EvaluationOverManyEpochsCountsBatches) {
