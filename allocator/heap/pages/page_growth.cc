@@ -118,9 +118,9 @@ absl::Status PageGrowth::CreateOrMove(Miss& miss) {
   return Fill(miss, window, std::move(plan));
 }
 
-// A first move reshapes the heap for good. If the same size needs one again though the peak has
-// not risen, the loop needs those pages in both places, and moving on would never end. They are
-// lent instead: back home at the free, so that the next step finds all as it was, aliases too.
+// Moved pages usually stay where they are put. But if requests of one size keep causing moves below
+// the peak, a loop needs the same pages in two places and would move them in every step. They are
+// then lent: they move back at the free, so the next step finds the same layout and aliases.
 absl::Status PageGrowth::Fill(Miss& miss, const Window& window, FillPlan plan) {
   const uint64_t size = miss.search.size;
   const int tolerated = short_of_room_ ? 1 : kMovesBeforeLending;
