@@ -58,7 +58,7 @@ bool TorchSettings::Parsing::on_this_thread() { return parsings != 0; }
 TorchSettings::TorchSettings(const Settings& own, std::string_view replaced)
     : own_(own), errors_are_fatal_(replaced == "native") {
   // PyTorch's settings do not count here, since they may switch back to pages at any time.
-  if (own.backing == Backing::kPages) TurnOffNcclGraphRegistrationByDefault();
+  if (own.backing == Backing::kPages || own.spill != 0) TurnOffNcclGraphRegistrationByDefault();
 }
 
 void TorchSettings::Watch(std::function<void()> changed) {

@@ -55,6 +55,11 @@ def test_segments_leave_it_alone(tmp_path):
     assert install(tmp_path, {"GLASSHEAP": "backing=segments"}).json() == [None, "segments"]
 
 
+def test_spilling_turns_it_off_with_segments_too(tmp_path):
+    result = install(tmp_path, {"GLASSHEAP": "backing=segments,spill=1GiB"})
+    assert result.json() == ["0", "segments"]
+
+
 def test_the_program_may_turn_it_on_before_cuda_starts_and_is_told_once(tmp_path):
     then = f"os.environ['{NAME}'] = '1'; torch.cuda.init(); "
     then += "torch._C._accelerator_setAllocatorSettings('expandable_segments:True')"

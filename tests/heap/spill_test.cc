@@ -32,6 +32,7 @@ TEST_F(Spilling, ServesWhatTheDeviceCannotUpToTheLimit) {
   EXPECT_EQ(snapshot.spill.peak, 24 * kMiB);
   EXPECT_EQ(snapshot.peak_live - snapshot.spill.capacity, 24 * kMiB);
   EXPECT_EQ(snapshot.spill.sites, (std::vector<SiteUsage>{{7, 16 * kMiB, 1}, {8, 8 * kMiB, 1}}));
+  Take(24 * kMiB);  // What was freed makes way.
   EXPECT_EQ(sim::CallCount("cuMemFreeHost"), 2);
 }
 
@@ -55,9 +56,24 @@ TEST_F(Spilling, GoesBackOnlyBehindEveryStreamThatUsesIt) {
   EXPECT_TRUE(heaps().RecordStream(block, 0, side, true));
   sim::ResetCounters();
   Give(block);
+  EXPECT_EQ(sim::CallCount("cuMemFreeHost"), 0);
+  EXPECT_EQ(sim::GetCounters().device_waits, 0);
+  EXPECT_EQ(Now().pending, 0);
+  EXPECT_EQ(heap().EmptyCache(kDefaultPool, 0), absl::OkStatus());
   EXPECT_EQ(sim::CallCount("cuMemFreeHost"), 1);
   EXPECT_GE(sim::GetCounters().device_waits, 1);
-  EXPECT_EQ(Now().pending, 0);
+}
+
+TEST_F(Spilling, ACaptureThatWasNotAnnouncedSurvivesAFreeAndGetsNoCallback) {
+  int calls = 0;
+  Fill(kGiB, {.pressure = [&](int, absl::FunctionRef<uint64_t()>) { return ++calls == 0; }});
+  const Address block = Take(16 * kMiB);
+  const StreamId stream = sim::CreateStream(0);
+  ASSERT_TRUE(sim::BeginCapture(0, stream));
+  Give(block);
+  EXPECT_TRUE(RunsOut(16 * kMiB, stream));
+  EXPECT_NE(sim::EndCapture(0, stream), 0);
+  EXPECT_EQ(calls, 1);
 }
 
 TEST_F(Spilling, NothingSpillsOrGoesBackDuringACapture) {

@@ -40,6 +40,7 @@ std::string CheckSpill(CheckRun& run) {
   gpu.Fill(stream, lower, 1);
   gpu.Copy(stream, on_device, lower);
   heap.Free(on_host);
+  heap.EmptyCache();
   gpu.Expect(on_device, 1, "spilled memory that was freed while in use");
   return "Kernels write and read spilled memory, which goes back only behind them";
 }

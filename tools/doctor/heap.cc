@@ -30,6 +30,8 @@ void Heap::Free(Buffer buffer) { heaps_->Free(buffer.address); }
 
 void Heap::CapAtReserved() { (*heaps_)[0].SetCap(heaps_->Reserved(0), kUnknownSite); }
 
+void Heap::EmptyCache() { Must((*heaps_)[0].EmptyCache()); }
+
 void Heap::BeginCaptureScope(CUstream stream) {
   const auto accepts = [id = IdOf(stream)](StreamId asking) { return asking == id; };
   Must(heaps_->OpenScope(0, {kGraphPool, accepts, /*capture=*/true}, IdOf(stream), kUnknownSite));

@@ -31,6 +31,7 @@ class Heap {
 
   // These act on device 0.
   void CapAtReserved();
+  void EmptyCache();
   void BeginCaptureScope(CUstream stream);
   void EndCaptureScope();
   SharedBlock Export(Buffer buffer);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -44,8 +45,11 @@ class HeapDevice {
   absl::Status Synchronize() const;
 
   // Runs a job that gives a resource back to the driver. If that fails, the job is kept as a
-  // *leftover*, and each RetryLeftovers runs it again until it succeeds.
+  // *leftover*, and each fence calls RetryLeftovers to run it again until it succeeds.
   absl::Status GiveBack(std::function<absl::Status()> job);
+  void GiveBackAtNextFence(std::function<absl::Status()> job) {
+    leftovers_.push_back(std::move(job));
+  }
   void RetryLeftovers();
   bool has_leftovers() const { return !leftovers_.empty(); }
 

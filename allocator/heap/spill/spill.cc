@@ -44,18 +44,16 @@ void Spill::Note(const Request& request, uint64_t size) {
   ++site->blocks;
 }
 
-// Safety rules 3 and 5: it waits for the whole device, or during a capture for the next fence.
+// Safety rules 3 and 4: a free neither waits nor unmaps. A request that is about to spill has
+// passed a fence in the ladder, so this memory never keeps it from doing so.
 void Spill::Release(Arena& arena, Range block) {
   segments_.Drop(arena.SpanAt(block.address));
   limits_.SetSpilled(limits_.spilled() - block.size);
-  const auto give_back = [this, block] {
-    if (!device_.MayWait()) return absl::UnavailableError("a graph is being captured");
-    GLASSHEAP_TRY(device_.Synchronize());
+  device_.GiveBackAtNextFence([this, block] {
     GLASSHEAP_TRY(device_.driver().FreeOnHost(device_.index(), block.address));
     held_ -= block.size;
     return absl::OkStatus();
-  };
-  device_.GiveBack(give_back).IgnoreError();
+  });
 }
 
 SpillRecord Spill::Record() const {

@@ -1,8 +1,8 @@
 // The setting `spill`: host memory that the device can address, for requests that it cannot hold.
 //
-// Each spilled block is a segment of its own, in a lane that nothing searches. It goes back to the
-// host when the block is freed. So spilled memory is never cached, and no request can get any
-// without first failing on the device.
+// Each spilled block is a segment of its own, in a lane that nothing searches. Once the block is
+// freed, it goes back to the host at the next fence. So spilled memory is never reused, and no
+// request can get any without first failing on the device.
 #ifndef GLASSHEAP_ALLOCATOR_HEAP_SPILL_SPILL_H_
 #define GLASSHEAP_ALLOCATOR_HEAP_SPILL_SPILL_H_
 
@@ -42,7 +42,7 @@ class Spill {
   const Ledger& ledger_;
   Lanes& lanes_;
   Segments& segments_;
-  uint64_t held_ = 0;  // Also what could not be given back yet.
+  uint64_t held_ = 0;  // Also what has been freed, but not given back yet.
   uint32_t latest_step_ = 0;
   SpillRecord record_;
 };
