@@ -71,7 +71,6 @@ absl::StatusOr<Address> DeviceHeap::Allocate(const Request& request, FailedReque
   const Locked locked(lock_);
   device_.MarkUsed();
   if (device_.abandoned()) return absl::FailedPreconditionError("a forked child cannot use CUDA");
-  if (policy_.check) GLASSHEAP_TRY(checker_.BeforeRequest(request.stream));
   PoolId pool = kDefaultPool;
   absl::StatusOr<Fit> fit = FindFit(request, pool);
   if (LacksMemory(fit.status())) fit = AfterLadder(request, pool);
@@ -94,14 +93,16 @@ absl::StatusOr<Fit> DeviceHeap::FindFit(const Request& request, PoolId& pool) {
   if (request.bytes > kLargestRequest) return NoRoom();
   GLASSHEAP_ASSIGN(Lane * lane, router_.Route(request.stream));
   pool = lane->key.pool;
-  return ladder_.Serve(*lane, policy_.BlockSize(request.bytes) + GuardFor(pool));
+  const uint64_t guard = GuardFor(pool);
+  if (guard != 0) GLASSHEAP_TRY(checker_.BeforeRequest(request.stream));
+  return ladder_.Serve(*lane, policy_.BlockSize(request.bytes) + guard);
 }
 
 // The program may free memory, as often as that helps. After that the request may spill.
 absl::StatusOr<Fit> DeviceHeap::AfterLadder(const Request& request, PoolId& pool) {
   const int device = device_.index();
   const auto lacking = [&] { return Lacking(request.bytes); };
-  while (callbacks_.pressure && device_.MayWait() &&
+  while (callbacks_.pressure && device_.MayWaitOn(request.stream).value_or(false) &&
          RunUnlocked(lock_, [&] { return callbacks_.pressure(device, lacking); })) {
     absl::StatusOr<Fit> fit = FindFit(request, pool);
     if (!LacksMemory(fit.status())) return fit;
@@ -117,7 +118,8 @@ absl::StatusOr<Fit> DeviceHeap::AfterLadder(const Request& request, PoolId& pool
 uint64_t DeviceHeap::Lacking(uint64_t bytes) {
   const Locked locked(lock_);
   const absl::StatusOr<Room> room = limits_.Measure(ledger_.reserved());
-  if (!room.ok() || bytes > room->capacity) return 0;
+  // A callback may also free what other libraries hold, so only the device's size rules it out.
+  if (!room.ok() || bytes > limits_.cap().value_or(room->device_total)) return 0;
   const uint64_t idle =
       BytesOf(spare_.ForEmptying(kDefaultPool)) + ledger_.active() - ledger_.live();
   const int64_t lacking =

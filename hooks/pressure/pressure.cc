@@ -46,6 +46,7 @@ class OwnFrees final : public HeapObserver {
     if (event.kind == HeapEvent::Kind::kAllocated) taken_ += event.block_size;
   }
   bool any() const { return freed_ > taken_; }
+  uint64_t taken() const { return taken_; }
 
  private:
   HeapView& heaps_;
@@ -92,8 +93,9 @@ bool RelievePressure(HeapView& heaps, int device, absl::FunctionRef<uint64_t()> 
     if (before == 0) return false;
     const OwnFrees frees(heaps, device);
     Call(*callback, device, before);
-    // It may also have freed memory through another thread, or outside the allocator.
-    if (frees.any() || lacking() < before) return true;
+    // It may also have freed memory through another thread, or outside the allocator. Its own
+    // temporaries are no gain, though they count as reclaimable while they are pending.
+    if (frees.any() || lacking() + frees.taken() < before) return true;
   }
   return false;
 }

@@ -166,6 +166,30 @@ def test_callbacks_that_throw_allocate_or_free_nothing_leave_an_ordinary_oom():
     assert "ZeroDivisionError" in result.stderr
 
 
+def test_a_callback_gains_nothing_by_its_own_pending_temporaries():
+    run("""
+        small, held, side, calls = take(512), take(1000 * MIB), torch.cuda.Stream(), []
+        @glassheap.on_pressure
+        def churn(*_):
+            calls.append("churns")
+            if len(calls) < 5:
+                take(512).record_stream(side)
+        with pytest.raises(torch.OutOfMemoryError):
+            take(100 * MIB)
+        assert len(calls) == 1
+        """).ok()
+
+
+def test_a_callback_may_free_what_another_library_holds():
+    run("""
+        import ctypes
+        small, theirs, cuda = take(512), ctypes.c_void_p(), ctypes.CDLL(None)
+        assert cuda.cudaMalloc(ctypes.byref(theirs), ctypes.c_size_t(800 * MIB)) == 0
+        glassheap.on_pressure(lambda *_: cuda.cudaFree(theirs))
+        take(400 * MIB)
+        """).ok()
+
+
 def test_a_callback_runs_inside_a_backward_pass_beside_busy_threads():
     run("""
         weight = torch.ones(50 * MIB, device="cuda", requires_grad=True)
