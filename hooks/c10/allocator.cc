@@ -7,6 +7,7 @@
 #include <array>
 
 #include "hooks/c10/errors.h"
+#include "hooks/c10/used_streams.h"
 #include "hooks/check/damage.h"
 #include "hooks/diagnosis/diagnosis.h"
 #include "hooks/sites/blocks/logging.h"
@@ -43,21 +44,10 @@ inline StreamId CurrentStream(c10::DeviceIndex device) {
   return handle.load(std::memory_order_relaxed);
 }
 
-// c10 never destroys its own streams. It gives anyone else's its handle for an id.
-bool IsLasting(const c10::cuda::CUDAStream& stream) {
-  const StreamId handle = ToNumber(stream.stream());
-  return handle == 0 || !std::cmp_equal(stream.id(), handle);
-}
-
-void TellCheckerOfStream(DeviceHeap& heap, int device) {
-  const auto stream = c10::cuda::getCurrentCUDAStream(static_cast<c10::DeviceIndex>(device));
-  if (IsLasting(stream)) heap.checks().NoteStream(ToNumber(stream.stream()));
-}
-
 void TellCheckerOfFree(HeapSet& heaps, Address address) {
   const std::optional<HeapEvent> block = heaps.Describe(address);
   if (!block) return;
-  TellCheckerOfStream(heaps[block->device], block->device);
+  NoteCurrentStream(heaps, block->device);
   heaps[block->device].checks().NoteFreeSite(address, CaptureCallSite());
 }
 
@@ -157,7 +147,7 @@ ABSL_ATTRIBUTE_NOINLINE void* Allocator::AllocateInFull(const Request& request,
   GiveThreadAContext();
   const History::Call call(history_, RecordContext::STATE);
   FailedRequest failure;
-  if (settings_.check) TellCheckerOfStream(heap, device);
+  if (settings_.check) NoteCurrentStream(*heaps(), device);
   const absl::StatusOr<Address> address = heap.Allocate(request, &failure);
   if (settings_.check) ReportDamage(heap);
   if (absl::IsResourceExhausted(address.status())) ThrowOutOfMemory(failure);

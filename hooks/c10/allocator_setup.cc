@@ -8,6 +8,7 @@
 #include "hooks/c10/allocator.h"
 #include "hooks/c10/errors.h"
 #include "hooks/c10/extensions.h"
+#include "hooks/c10/used_streams.h"
 #include "hooks/check/damage.h"
 #include "hooks/diagnosis/diagnosis.h"
 #include "hooks/holders/search.h"
@@ -80,7 +81,10 @@ void Allocator::init(int device_count) {
   StartDiagnosis(*made, settings_);
   if (settings_.sites) WatchExtensions(*made);
   StartRecording(*made);
-  if (settings_.check) StartChecking(*made);
+  if (settings_.check) {
+    StartChecking(*made);
+    WatchUsedStreams();
+  }
   StartWatching(*made, settings_);
   heaps_.store(made.release(), std::memory_order_release);
   GuardForks();

@@ -78,6 +78,8 @@ History::Call::~Call() { State().context = std::move(outer_); }
 
 History::ThreadNotes& History::Notes() { return State().notes; }
 
+bool History::InTracker() { return under_heap_lock; }
+
 void History::RefuseTrackers() {
   if (under_heap_lock) Throw(absl::FailedPreconditionError("a trace tracker called the allocator"));
 }

@@ -49,8 +49,9 @@ class History final : public HeapObserver {
   };
   static ThreadNotes& Notes();
 
-  // Throws if the caller is a trace tracker, which runs under a heap's lock and would wait for it
-  // forever.
+  // A trace tracker runs under a heap's lock, and would wait for it forever if it called that heap.
+  static bool InTracker();
+  // Throws if the caller is one.
   static void RefuseTrackers();
 
   void Configure(Options options, bool clear);

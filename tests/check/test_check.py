@@ -87,6 +87,25 @@ def test_a_forgotten_record_stream_shows():
     assert "record_stream()" in finding["advice"]
 
 
+@pytest.mark.parametrize("stream", ["own", "torch.cuda.ExternalStream(own.cuda_stream)"])
+def test_a_stream_that_only_copies_may_be_waited_for_after_the_free(stream):
+    text = f"""
+        cuda.glassheap_sim_set(b"referee", 1)
+        cuda.glassheap_sim_take_violations.restype = ctypes.c_char_p
+        own, main = torch.cuda.Stream(), torch.cuda.current_stream()
+        side, host = {stream}, torch.empty(1 << 20).pin_memory()
+        tensor = torch.zeros(1 << 20).cuda()
+        side.wait_stream(main)
+        with torch.cuda.stream(side):
+            host.copy_(tensor, non_blocking=True)
+        del tensor
+        main.wait_stream(side)
+        torch.empty(1 << 20, device="cuda")
+        assert not cuda.glassheap_sim_take_violations()
+        """
+    assert findings(run_forked(program(text), **CHECK).ok()) == []
+
+
 CORRECT = """
     import json
     cuda.glassheap_sim_set(b"referee", 1)

@@ -50,6 +50,33 @@ TEST_P(Checking, FreshAndFreedBlocksReadAsNan) {
   EXPECT_TRUE(Verify().empty());
 }
 
+TEST_P(Checking, AFreedBlockIsFilledLaterIfAnotherStreamMayBeBusy) {
+  Begin();
+  const StreamId side = sim::CreateStream(0);
+  for (const bool external : {false, true}) {
+    heap().checks().NoteStream({0, side, external});
+    const Address block = Take(4000);
+    Scribble(block, 4000);
+    if (!external) Write({block, 4000}, side);
+    sim::ResetCounters();
+    Give(block);
+    EXPECT_EQ(sim::CallCount("cuMemsetD8Async"), 0);
+    sim::WaitStream(0, 0, 0, side);
+    Take(4000);
+    EXPECT_TRUE(IsNan(block));
+    EXPECT_TRUE(Verify().empty());
+  }
+}
+
+TEST_P(Checking, AnOomInItsOwnCallsNamesTheRequest) {
+  Begin();
+  Take(512);
+  sim::FailCall({"cuStreamIsCapturing", 1, sim::kOutOfMemory});
+  FailedRequest failure;
+  EXPECT_TRUE(absl::IsResourceExhausted(heap().Allocate({4000}, &failure).status()));
+  EXPECT_EQ(failure.bytes, 4000);
+}
+
 TEST_P(Checking, FindsOneBytePastTheEndWhateverTheSize) {
   Begin();
   for (const uint64_t size : {uint64_t{1}, uint64_t{511}, uint64_t{512}, kMiB - 512, kMiB - 1, kMiB,
@@ -108,7 +135,7 @@ TEST_P(Checking, APoolIsLeftAlone) {
 TEST_P(Checking, ACorrectProgramOnManyStreamsGivesNoFindingAndKeepsItsValues) {
   Begin(/*spill=*/16 * kMiB);
   const std::array<StreamId, 3> streams = {0, sim::CreateStream(0), sim::CreateStream(0)};
-  for (const StreamId stream : streams) heap().checks().NoteStream(stream);
+  for (const StreamId stream : streams) heap().checks().NoteStream({0, stream});
   struct Tensor {
     sim::Range range;
     StreamId stream;

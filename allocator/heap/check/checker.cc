@@ -76,17 +76,16 @@ void Checker::Quarantine(Block* block) {
   Held& held = quarantine_.emplace_back(Held{block, site ? site.mapped() : kUnknownSite});
   quarantined_ += block->size;
   ++unfilled_;
-  const StreamId own = StreamOf(*block).handle;
-  if (streams_.contains(own) && device_.MayWaitOn(own).value_or(false) && OthersAreIdle(own)) {
-    FillInOrder(held);
-  }
+  if (MayFillAtFree(StreamOf(*block).handle)) FillInOrder(held);
 }
 
-bool Checker::OthersAreIdle(StreamId own) const {
-  return std::ranges::all_of(streams_, [&](StreamId stream) {
-    return stream == own ||
-           (device_.MayWaitOn(stream).value_or(false) &&
-            device_.driver().IsStreamIdle(device_.index(), stream).value_or(false));
+bool Checker::MayFillAtFree(StreamId own_handle) const {
+  const UsedStream own = {device_.index(), own_handle};
+  if (!streams_.contains(own) || !device_.MayWait()) return false;
+  Driver& driver = device_.driver();
+  return std::ranges::all_of(streams_, [&](const UsedStream& stream) {
+    return !stream.external && !driver.IsCapturing(stream.device, stream.handle).value_or(true) &&
+           (stream == own || driver.IsStreamIdle(stream.device, stream.handle).value_or(false));
   });
 }
 

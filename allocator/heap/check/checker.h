@@ -10,9 +10,9 @@
 // Invariants:
 // - Every block of the default pool passes through the quarantine, so no stream uses its cached
 //   memory. A new block can therefore be filled at once, on a stream of the driver's own.
-// - A freed block is filled on its own stream. That happens at the free if no other known stream is
-//   busy, and otherwise at its stream's next request, when PyTorch could have reused it too. FSDP2
-//   relies on that delay (safety rule 3).
+// - A freed block is filled on its own stream. That happens at the free if all other streams that
+//   the program has used are idle. Otherwise it waits for its stream's next request, when PyTorch
+//   could have reused it too. FSDP2 relies on that delay (safety rule 3).
 // - Private pools are left alone, since graphs replay into their free blocks.
 #ifndef GLASSHEAP_ALLOCATOR_HEAP_CHECK_CHECKER_H_
 #define GLASSHEAP_ALLOCATOR_HEAP_CHECK_CHECKER_H_
@@ -32,16 +32,24 @@ namespace glassheap {
 
 inline constexpr uint64_t kGuardBytes = kBlockAlignment;
 
+// A stream that the program works on, of any device.
+struct UsedStream {
+  int device = 0;
+  StreamId handle = 0;
+  bool external = false;  // It may be destroyed at any time, so it cannot be asked if it is busy.
+
+  auto operator<=>(const UsedStream&) const = default;
+};
+
 class Checker {
  public:
   Checker(HeapDevice& device, Lanes& lanes, BlockTable& blocks)
-      : device_(device), lanes_(lanes), blocks_(blocks) {}
+      : device_(device), lanes_(lanes), blocks_(blocks), streams_{{device.index(), 0}} {}
 
-  // A stream that is never destroyed, and so can be asked whether it is busy.
-  void NoteStream(StreamId stream) { streams_.insert(stream); }
+  void NoteStream(const UsedStream& stream) { streams_.insert(stream); }
   void NoteFreeSite(Address address, SiteId site);
 
-  // Before each request. It waits for the device if the quarantine is full.
+  // Before each request to the default pool. It waits for the device if the quarantine is full.
   absl::Status BeforeRequest(StreamId stream);
   // Carves a guard off the run that follows a new block, and fills both.
   absl::Status Arm(Block* block);
@@ -64,7 +72,7 @@ class Checker {
     bool filled = false;
   };
 
-  bool OthersAreIdle(StreamId own) const;
+  bool MayFillAtFree(StreamId own_handle) const;
   void FillInOrder(Held& held);
   void Shrink(uint64_t bytes, size_t least_blocks);
   absl::Status Verify(const Held& held);
@@ -74,7 +82,7 @@ class Checker {
   HeapDevice& device_;
   Lanes& lanes_;
   BlockTable& blocks_;
-  std::set<StreamId> streams_ = {0};
+  std::set<UsedStream> streams_;
   absl::flat_hash_map<const Block*, SiteId> free_sites_;
   std::deque<Held> quarantine_;  // Oldest first.
   uint64_t quarantined_ = 0;

@@ -15,7 +15,7 @@ class CheckControl {
  public:
   CheckControl(HeapLock& lock, Checker& checker) : lock_(lock), checker_(checker) {}
 
-  void NoteStream(StreamId stream) {
+  void NoteStream(const UsedStream& stream) {
     const Locked locked(lock_);
     checker_.NoteStream(stream);
   }
