@@ -80,12 +80,7 @@ bool IsSnapshotName(std::string_view name) {
 }  // namespace
 
 absl::StatusOr<LoadedFile> LoadSnapshot(const std::string& path) {
-  absl::StatusOr<LoadedFile> file;
-  GLASSHEAP_TRY(ReadWithProgress(path, kLargestFile, [&](Input input) {
-    file = Read(std::move(input));
-    return file.status();
-  }));
-  return file;
+  return ReadWithProgress(path, kLargestFile, Read);
 }
 
 absl::StatusOr<std::vector<std::string>> SnapshotsAt(const std::string& path) {

@@ -68,15 +68,6 @@ Examples:
   glassheap replay snapshot.pickle --allocator native --find-capacity)");
 }
 
-absl::StatusOr<Trace> Load(const std::string& file) {
-  absl::StatusOr<Trace> trace;
-  GLASSHEAP_TRY(ReadWithProgress(file, kLargestTraceFile, [&](Input input) {
-    trace = ReadTrace(std::move(input));
-    return trace.status();
-  }));
-  return trace;
-}
-
 absl::StatusOr<std::string> Answer(const ReplayOptions& options, const Trace& trace,
                                    const DeviceTrace& device) {
   GLASSHEAP_ASSIGN(const TrialRunner runner, TrialRunner::Load(options.runner));
@@ -107,7 +98,7 @@ int Main(int argc, char** argv) {
     PrintError(absl::StrCat(error.what(), " (see `glassheap replay --help`)"));
     return kExitUsage;
   }
-  const absl::StatusOr<Trace> trace = Load(options.file);
+  const absl::StatusOr<Trace> trace = ReadWithProgress(options.file, kLargestTraceFile, ReadTrace);
   if (!trace.ok()) return FailOnFile(options.file, trace.status());
   const absl::StatusOr<const DeviceTrace*> device = ChooseDevice(*trace, options.device);
   if (!device.ok()) return FailOnFile(options.file, device.status());
