@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS "*.cc" "*/*.cc")
+file(GLOB sources CONFIGURE_DEPENDS "*.cc")
 add_executable(glassheap_cli ${sources})
 target_link_libraries(glassheap_cli PRIVATE CLI11::CLI11 glassheap_replay_core glassheap_views)
 set_target_properties(glassheap_cli PROPERTIES OUTPUT_NAME glassheap

@@ -31,10 +31,9 @@ int CheckFindings(const std::vector<FileReport>& reports, const std::vector<std:
       for (const Finding& finding : device.findings) {
         // A working set is a fault only where it did not fit.
         const bool fault = finding.kind != FindingKind::kWorkingSet || device.failure;
-        if (std::ranges::count(kinds, NameOf(finding.kind)) == 0 &&
-            !(fault && std::ranges::count(kinds, "any") > 0)) {
-          continue;
-        }
+        const bool asked_about = std::ranges::count(kinds, NameOf(finding.kind)) > 0 ||
+                                 (fault && std::ranges::count(kinds, "any") > 0);
+        if (!asked_about) continue;
         PrintError(absl::StrCat(NameOfFile(filed.file), ": ", Headline(finding)));
         status = kExitFinding;
       }

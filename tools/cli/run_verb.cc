@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "allocator/base/settings.h"
+#include "allocator/base/status_macros.h"
 #include "allocator/io/system_error.h"
 #include "tools/cli/verbs.h"
 #include "tools/console/console.h"
@@ -37,9 +38,7 @@ absl::StatusOr<RunPlan> MakePlan(const RunOptions& options) {
   }
   RunPlan plan = {
       .allocator = options.allocator, .devices = options.devices, .check = options.check};
-  if (options.simulate) {
-    if (absl::Status status = ChooseDevice(*options.simulate, plan); !status.ok()) return status;
-  }
+  if (options.simulate) GLASSHEAP_TRY(ChooseDevice(*options.simulate, plan));
   if ((options.record || options.check) && !plan.glassheap()) {
     return absl::InvalidArgumentError(absl::StrCat(options.check ? "--check" : "--record",
                                                    " works only with --allocator glassheap"));
@@ -47,19 +46,16 @@ absl::StatusOr<RunPlan> MakePlan(const RunOptions& options) {
   if (options.out == "" || options.record == "" || options.record == "-") {
     return absl::InvalidArgumentError("--out and --record each need a name");
   }
-  absl::Status status = ParseSettings(GetVariable("GLASSHEAP")).status();
-  if (status.ok() && (plan.glassheap() || plan.simulated())) {
-    status = CheckProgram(options.command.front());
-  }
-  if (status.ok() && options.out) {
+  GLASSHEAP_TRY(ParseSettings(GetVariable("GLASSHEAP")).status());
+  if (plan.glassheap() || plan.simulated()) GLASSHEAP_TRY(CheckProgram(options.command.front()));
+  if (options.out) {
     plan.out = fs::absolute(*options.out);
-    status = About(*options.out, MakeFolder(plan.out));
+    GLASSHEAP_TRY(About(*options.out, MakeFolder(plan.out)));
   }
-  if (status.ok() && options.record) {
+  if (options.record) {
     plan.record = fs::absolute(*options.record);
-    status = About(*options.record, CheckCanWrite(plan.record, options.force));
+    GLASSHEAP_TRY(About(*options.record, CheckCanWrite(plan.record, options.force)));
   }
-  if (!status.ok()) return status;
   return plan;
 }
 

@@ -29,6 +29,13 @@ int FailOnProcess(pid_t pid, const absl::Status& status) {
   return Fail(absl::StrCat("process ", pid, ": ", status.message()));
 }
 
+std::string UnusedDumpName(pid_t pid) {
+  for (int number = 1;; ++number) {
+    std::string file = absl::StrCat("dump-", pid, "-", number, kDumpSuffix);
+    if (access(file.c_str(), F_OK) != 0) return file;
+  }
+}
+
 int ShowOnce(const std::vector<RunningJob>& jobs, bool json) {
   int status = 0;
   std::vector<Watched> processes;
@@ -77,11 +84,7 @@ int DumpVerb(const DumpOptions& options) {
                              absl::StrJoin(*jobs, ", ", add_pid)));
   }
   const RunningJob& job = jobs->front();
-  std::string file = options.file.value_or("");
-  for (int number = 1; !options.file && (file.empty() || access(file.c_str(), F_OK) == 0);
-       ++number) {
-    file = absl::StrCat("dump-", job.pid, "-", number, kDumpSuffix);
-  }
+  const std::string file = options.file ? *options.file : UnusedDumpName(job.pid);
   absl::Status status = CheckCanWrite(file, options.force);
   if (!status.ok()) return FailOnFile(file, status);
   const absl::StatusOr<std::string> text = AskJob(job, WatchRequest::kDump, kPatience);

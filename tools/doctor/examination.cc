@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "allocator/base/status_macros.h"
 #include "tools/doctor/checks.h"
 #include "tools/doctor/child.h"
 #include "tools/doctor/cuda_calls.h"
@@ -114,7 +115,7 @@ absl::Status CheckNames(std::span<const std::string> names) {
 }  // namespace
 
 absl::StatusOr<Examination> Examine(std::span<const std::string> names) {
-  if (absl::Status status = CheckNames(names); !status.ok()) return status;
+  GLASSHEAP_TRY(CheckNames(names));
   const Clock::time_point deadline = Clock::now() + kTimeInAll;
   if (IsSimulated()) MakeSimulationStrict();
 

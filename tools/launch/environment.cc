@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "allocator/base/sizes.h"
+#include "allocator/base/status_macros.h"
 #include "tools/launch/installation.h"
 #include "tools/launch/variables.h"
 
@@ -23,9 +24,8 @@ constexpr std::string_view kPreloadLibrary = "libglassheap_preload.so";
 
 // After the user's own libraries, because a sanitizer's runtime insists on being first.
 absl::Status Preload(std::string_view name, std::string_view needed_by) {
-  const absl::StatusOr<fs::path> library = FindInstalled(name, needed_by);
-  if (!library.ok()) return library.status();
-  const std::string& path = library->native();
+  GLASSHEAP_ASSIGN(const fs::path library, FindInstalled(name, needed_by));
+  const std::string& path = library.native();
   if (path.find_first_of(":;$") != std::string::npos) {
     return absl::FailedPreconditionError(
         absl::StrCat("the dynamic loader cannot preload ", path,
@@ -34,9 +34,8 @@ absl::Status Preload(std::string_view name, std::string_view needed_by) {
   if (absl::StrContains(path, ' ')) {
     // LD_PRELOAD is split at spaces and has no quoting. LD_LIBRARY_PATH is not split there.
     const std::string old = GetVariable("LD_LIBRARY_PATH");
-    SetVariable("LD_LIBRARY_PATH",
-                library->parent_path().native() + (old.empty() ? "" : ":") + old);
-    AppendToVariable("LD_PRELOAD", ":", library->filename().native());
+    SetVariable("LD_LIBRARY_PATH", library.parent_path().native() + (old.empty() ? "" : ":") + old);
+    AppendToVariable("LD_PRELOAD", ":", library.filename().native());
   } else {
     AppendToVariable("LD_PRELOAD", ":", path);
   }

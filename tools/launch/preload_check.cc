@@ -57,31 +57,20 @@ bool IsStatic(const std::filesystem::path& path) {
   return true;
 }
 
-enum class Preloading : uint8_t {
-  kWorks,         // Or the program was not found, which starting it will report.
-  kOnlyChildren,  // Statically linked, as launchers often are.
-  kForbidden,     // It gains privileges, so the loader drops LD_PRELOAD, for its children too.
-};
-
-Preloading CheckPreloading(const std::string& program) {
-  const std::filesystem::path path = Locate(program);
-  struct stat facts = {};
-  if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return Preloading::kWorks;
-  if (GainsPrivileges(path, facts)) return Preloading::kForbidden;
-  return IsStatic(path) ? Preloading::kOnlyChildren : Preloading::kWorks;
-}
-
 }  // namespace
 
 absl::Status CheckProgram(const std::string& program) {
-  const Preloading preloading = CheckPreloading(program);
-  if (preloading == Preloading::kForbidden) {
+  const std::filesystem::path path = Locate(program);
+  struct stat facts = {};
+  // If the program was not found, starting it will report that.
+  if (stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return absl::OkStatus();
+  if (GainsPrivileges(path, facts)) {  // The loader then drops LD_PRELOAD.
     return absl::FailedPreconditionError(
         absl::StrCat(program,
                      " runs with other privileges, so nothing can be preloaded into it or its "
                      "children; put `glassheap run` inside it instead"));
   }
-  if (preloading == Preloading::kOnlyChildren) {
+  if (IsStatic(path)) {  // As launchers often are.
     PrintError(absl::StrCat("warning: ", program,
                             " is statically linked, so Glassheap cannot be preloaded into it, only "
                             "into the programs that it starts"));

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "allocator/base/sizes.h"
+#include "allocator/base/status_macros.h"
 #include "allocator/io/utf8.h"
 #include "allocator/render/dump.h"
 #include "allocator/render/holding_words.h"
@@ -192,6 +193,10 @@ Outline OutlineOf(std::string_view text) {
   return {.too_deep = depth > kMaxNesting, .unclosed = depth > 0};
 }
 
+absl::Status Damaged(std::string_view why) {
+  return absl::InvalidArgumentError(absl::StrCat("the dump is damaged: ", why));
+}
+
 absl::Status CheckFormat(const Json& root) {
   const auto type = root.find("type");
   const auto format = root.find("format");
@@ -203,7 +208,7 @@ absl::Status CheckFormat(const Json& root) {
                                           : "it is JSON, but not a Glassheap dump");
   }
   if (format == root.end() || !format->is_number_unsigned() || format->get<uint64_t>() == 0) {
-    return absl::InvalidArgumentError("the dump is damaged: it has no format number");
+    return Damaged("it has no format number");
   }
   if (format->get<uint64_t>() > kDumpFormat) {
     return absl::InvalidArgumentError(
@@ -211,10 +216,6 @@ absl::Status CheckFormat(const Json& root) {
                      ", and this Glassheap reads format ", kDumpFormat, "; update Glassheap"));
   }
   return absl::OkStatus();
-}
-
-absl::Status Damaged(std::string_view why) {
-  return absl::InvalidArgumentError(absl::StrCat("the dump is damaged: ", why));
 }
 
 PathStep ParseStep(std::string_view text) {
@@ -266,7 +267,7 @@ absl::StatusOr<Snapshot> ParseDump(std::string_view text) {
   }
   try {
     const Json root = Json::parse(body);
-    if (absl::Status status = CheckFormat(root); !status.ok()) return status;
+    GLASSHEAP_TRY(CheckFormat(root));
     Snapshot snapshot = DumpReader(body.size()).Document(root);
     if (const absl::Status status = Validate(snapshot); !status.ok()) {
       return Damaged(status.message());

@@ -8,6 +8,7 @@
 namespace glassheap {
 
 bool LineReader::Next(std::string_view& line) {
+  constexpr size_t kLongestLine = kMiB;
   if (!status_.ok()) return false;
   size_t length = 0;
   std::string_view text;
@@ -17,13 +18,13 @@ bool LineReader::Next(std::string_view& line) {
     const auto is_end = [](char c) { return c == '\n' || c == '\r'; };
     length =
         static_cast<size_t>(std::find_if(text.begin() + length, text.end(), is_end) - text.begin());
-  } while (length == text.size() && length <= longest_line_);
+  } while (length == text.size() && length <= kLongestLine);
 
-  if (length > longest_line_) {
+  if (length > kLongestLine) {
     status_ = absl::InvalidArgumentError(absl::StrCat(
-        "line ", number_ + 1, " is longer than the limit of ", FormatSize(longest_line_)));
+        "line ", number_ + 1, " is longer than the limit of ", FormatSize(kLongestLine)));
   } else if (length == text.size()) {
-    status_ = input_.status();  // A line that a failure broke off is no line.
+    status_ = input_.status();  // Drops a line that a failure to read cut short.
   }
   if (!status_.ok() || text.empty()) return false;
 

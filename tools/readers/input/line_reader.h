@@ -2,7 +2,6 @@
 #ifndef GLASSHEAP_TOOLS_READERS_INPUT_LINE_READER_H_
 #define GLASSHEAP_TOOLS_READERS_INPUT_LINE_READER_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -14,8 +13,7 @@ namespace glassheap {
 // Splits at LF, CRLF and a lone CR. Give it the result of DecodeText.
 class LineReader {
  public:
-  explicit LineReader(Input& input, size_t longest_line = size_t{1} << 20)
-      : input_(input), longest_line_(longest_line) {}
+  explicit LineReader(Input& input) : input_(input) {}
 
   // False at the end and on failure. `line` has no line end, and lasts until the next call.
   bool Next(std::string_view& line);
@@ -24,7 +22,6 @@ class LineReader {
 
  private:
   Input& input_;
-  size_t longest_line_;
   uint64_t number_ = 0;
   absl::Status status_;
 };

@@ -4,11 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "allocator/base/descriptor.h"
 #include "allocator/base/sizes.h"
 #include "allocator/io/system_error.h"
 #include "tools/readers/input/unpack.h"
@@ -25,12 +24,9 @@ class FileSource final : public Source {
  public:
   FileSource(int file, uint64_t size, const OpenOptions& options)
       : file_(file), size_(size), progress_(options.progress) {}
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
-  ~FileSource() override { close(file_); }
 
   absl::StatusOr<size_t> Read(std::span<char> space) override {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(file_, space.data(), space.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file_.number(), space.data(), space.size()));
     if (count < 0) return SystemError("cannot be read");
     done_ += static_cast<uint64_t>(count);
     if (progress_) progress_(done_, size_);
@@ -38,7 +34,7 @@ class FileSource final : public Source {
   }
 
  private:
-  int file_;
+  Descriptor file_;
   uint64_t size_;
   uint64_t done_ = 0;
   decltype(OpenOptions::progress) progress_;

@@ -16,6 +16,7 @@ using Words = std::initializer_list<std::string_view>;
 constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kTried = "triedtoallocate";
 constexpr std::string_view kOpening = "outofmemory.triedtoallocate";
+constexpr std::string_view kCutAsync = "outofmemoryerror:allocationondevice";
 constexpr std::string_view kRejection = "outofmemory.allocationwaspreemptively";
 constexpr size_t kLongestMessage = 8192;  // It lists every process on the device.
 // Between two figures of PyTorch's lie a few words, and perhaps some lines that are not its own.
@@ -164,23 +165,16 @@ std::optional<OomFigures> ReadCutAsyncMessage(Excerpt& excerpt, size_t start) {
   return OomFigures{.wording = Wording::kCut};
 }
 
-// Where `words` end, if the excerpt starts with them.
-std::optional<size_t> Starts(Excerpt& excerpt, std::string_view words) {
-  return excerpt.StartsWith(words) ? std::optional(words.size()) : std::nullopt;
-}
-
 }  // namespace
 
 std::optional<OomFigures> ReadMessage(Excerpt& excerpt) {
-  if (const std::optional<size_t> end = Starts(excerpt, kTried)) {
-    const OomFigures figures = ReadAllocatorMessage(excerpt, *end);
+  if (excerpt.StartsWith(kTried)) {
+    const OomFigures figures = ReadAllocatorMessage(excerpt, kTried.size());
     return figures.capacity ? std::optional(figures) : std::nullopt;
   }
-  if (const std::optional<size_t> end = Starts(excerpt, "outofmemoryerror:allocationondevice")) {
-    return ReadCutAsyncMessage(excerpt, *end);
-  }
-  const bool whole = Starts(excerpt, "outofmemory").has_value();
-  if (!whole && !Starts(excerpt, "memory")) return std::nullopt;
+  if (excerpt.StartsWith(kCutAsync)) return ReadCutAsyncMessage(excerpt, kCutAsync.size());
+  const bool whole = excerpt.StartsWith("outofmemory");
+  if (!whole && !excerpt.StartsWith("memory")) return std::nullopt;
   const size_t skipped = whole ? 0 : kOpening.find("memory");
   const std::string_view opening = kOpening.substr(skipped);
   const std::array<std::string, 2> before = excerpt.Before();
@@ -200,12 +194,10 @@ std::optional<OomFigures> ReadMessage(Excerpt& excerpt) {
                "cudamallocfailed:", "cudaerrormemoryallocation:"})) {
     return OomFigures{.wording = Wording::kDriver};
   }
-  if (const auto end = Starts(excerpt, kRejection.substr(skipped))) {
-    return ReadRejection(excerpt, *end);
-  }
-  const std::optional<size_t> end = Starts(excerpt, opening);
-  if (!end) return std::nullopt;
-  OomFigures figures = ReadAllocatorMessage(excerpt, *end);
+  const std::string_view rejection = kRejection.substr(skipped);
+  if (excerpt.StartsWith(rejection)) return ReadRejection(excerpt, rejection.size());
+  if (!excerpt.StartsWith(opening)) return std::nullopt;
+  OomFigures figures = ReadAllocatorMessage(excerpt, opening.size());
   if (!figures.capacity && !follows({"cuda", "hip"})) return std::nullopt;
   return figures;
 }

@@ -1,6 +1,5 @@
 #include "tools/readers/log/normalized_text.h"
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 

@@ -7,13 +7,15 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "allocator/base/sizes.h"
 #include "allocator/io/utf8.h"
-#include "tools/readers/pickle/pickle_reader.h"
 
 namespace glassheap {
 namespace {
 
 constexpr uint64_t kLongestString = 64 * kMiB;
+// Each value takes a byte of the file at least, so this keeps their numbers within 32 bits.
+constexpr uint64_t kLargestPickle = 4 * kGiB - kKiB;
 
 }  // namespace
 

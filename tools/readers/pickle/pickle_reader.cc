@@ -14,6 +14,7 @@ using Ref = Pickle::Ref;
 using Type = Pickle::Type;
 
 constexpr uint64_t kNewestProtocol = 5;
+constexpr int kDeepestPickle = 100;
 constexpr size_t kTallestStack = 10'000'000;  // Python hands over items in batches of 1000.
 constexpr Ref kUnset = UINT32_MAX;
 

@@ -2,19 +2,13 @@
 #ifndef GLASSHEAP_TOOLS_READERS_PICKLE_PICKLE_READER_H_
 #define GLASSHEAP_TOOLS_READERS_PICKLE_PICKLE_READER_H_
 
-#include <cstdint>
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "allocator/base/sizes.h"
 #include "tools/readers/input/input.h"
 #include "tools/readers/pickle/pickle.h"
 
 namespace glassheap {
-
-// Each value takes a byte of the file at least, so this keeps their numbers within 32 bits.
-inline constexpr uint64_t kLargestPickle = 4 * kGiB - kKiB;
-inline constexpr int kDeepestPickle = 100;
 
 // Whether a file that starts with these bytes is a pickle of a dict or a list.
 bool LooksLikePickle(std::string_view start);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
+#include "allocator/base/sizes.h"
+#include "allocator/base/status_macros.h"
 #include "tools/readers/dump/validate.h"
 #include "tools/readers/pytorch/history/apply_history.h"
 #include "tools/readers/pytorch/history/complete_history.h"
@@ -24,7 +27,7 @@ absl::Status NoSnapshot() {
 bool MayBeSnapshot(std::string_view start) {
   return std::ranges::any_of(
       std::array{"segments", "total_size", "device_traces", "external_annotations"},
-      [&](std::string_view key) { return start.find(key) != std::string_view::npos; });
+      [&](std::string_view key) { return absl::StrContains(start, key); });
 }
 
 bool IsSnapshot(const Pickle& pickle) {
@@ -83,12 +86,12 @@ absl::StatusOr<PyTorchSnapshot> Import(const Pickle& pickle) {
 }  // namespace
 
 absl::StatusOr<PyTorchSnapshot> ReadPyTorchSnapshot(Input& input) {
-  constexpr size_t kSample = size_t{4} << 20;  // Less is quickly read, for the better message.
+  // A smaller file is parsed whatever it holds, which is quick and gives a better message.
+  constexpr size_t kSample = 4 * kMiB;
   const std::string_view start = input.Peek(kSample);
   if (start.size() >= kSample && !MayBeSnapshot(start)) return NoSnapshot();
-  const absl::StatusOr<Pickle> pickle = ReadPickle(input);
-  if (!pickle.ok()) return pickle.status();
-  return Import(*pickle);
+  GLASSHEAP_ASSIGN(const Pickle pickle, ReadPickle(input));
+  return Import(pickle);
 }
 
 }  // namespace glassheap

@@ -3,7 +3,6 @@
 #define GLASSHEAP_TOOLS_READERS_PYTORCH_STACK_TABLE_H_
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "allocator/base/sizes.h"
@@ -36,11 +37,9 @@ std::optional<uint64_t> GroupedDigits(std::string_view text) {
     if (groups.size() < 2 || groups[0].empty() || groups[0].size() > 3 || groups[0][0] == '0') {
       continue;
     }
-    std::string joined(groups[0]);
     const auto rest = std::span(groups).subspan(1);
     if (!std::ranges::all_of(rest, [](auto group) { return group.size() == 3; })) continue;
-    for (const std::string_view group : rest) joined += group;
-    return Digits(joined);
+    return Digits(absl::StrJoin(groups, ""));
   }
   return std::nullopt;
 }

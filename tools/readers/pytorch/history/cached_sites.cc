@@ -1,6 +1,7 @@
 #include "tools/readers/pytorch/history/cached_sites.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -54,8 +55,8 @@ void AttributeCachedBytes(const DeviceHistory& history, HeapSnapshot& heap) {
     }
   }
   Pieces settled;
-  for (auto event = history.events.rbegin(); event != history.events.rend(); ++event) {
-    if (event->kind == HistoryEvent::Kind::kAllocated) Settle(*event, open, settled);
+  for (const HistoryEvent& event : std::views::reverse(history.events)) {
+    if (event.kind == HistoryEvent::Kind::kAllocated) Settle(event, open, settled);
   }
   settled.merge(open);
   for (SegmentRecord& segment : heap.segments) {

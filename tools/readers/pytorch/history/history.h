@@ -27,8 +27,6 @@ struct HistoryEvent {
   uint64_t size = 0;  // For a block, the bytes requested.
   StreamId stream = 0;
   int64_t unix_micros = 0;  // 0 if unknown.
-
-  bool operator==(const HistoryEvent&) const = default;
 };
 
 // Whole, even where the recording began late, stopped early or skipped actions: each block is

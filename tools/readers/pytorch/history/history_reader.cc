@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "absl/strings/match.h"
-#include "allocator/base/sizes.h"
 
 namespace glassheap {
 namespace {
