@@ -18,7 +18,7 @@ namespace glassheap {
 namespace {
 
 // The search for holders in a large job takes some seconds.
-constexpr std::chrono::seconds kPatience(30);
+constexpr std::chrono::seconds kTimeout(30);
 
 int Fail(std::string_view message) {
   PrintError(message);
@@ -40,7 +40,7 @@ int ShowOnce(const std::vector<RunningJob>& jobs, bool json) {
   int status = 0;
   std::vector<Watched> processes;
   for (const RunningJob& job : jobs) {
-    const auto reading = ReadJob(job, WatchRequest::kHolders, kPatience);
+    const auto reading = ReadJob(job, WatchRequest::kHolders, kTimeout);
     if (!reading.ok()) {
       status = FailOnProcess(job.pid, reading.status());
       continue;
@@ -87,7 +87,7 @@ int DumpVerb(const DumpOptions& options) {
   const std::string file = options.file ? *options.file : UnusedDumpName(job.pid);
   absl::Status status = CheckCanWrite(file, options.force);
   if (!status.ok()) return FailOnFile(file, status);
-  const absl::StatusOr<std::string> text = AskJob(job, WatchRequest::kDump, kPatience);
+  const absl::StatusOr<std::string> text = AskJob(job, WatchRequest::kDump, kTimeout);
   // A process that exits while it answers leaves half a dump.
   status = text.ok() ? ParseDump(*text).status() : text.status();
   if (!status.ok()) return FailOnProcess(job.pid, status);

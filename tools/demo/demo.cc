@@ -19,7 +19,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "narrator.h"
+#include "printer.h"
 
 namespace {
 
@@ -90,35 +90,35 @@ class Trainer {
   at::Tensor output_;
 };
 
-void Demonstrate(const demo::Narrator& narrator) {
+void Demonstrate(const demo::Printer& printer) {
   Trainer trainer;
-  narrator.Stage("1. Training, until a batch fails after its forward pass");
+  printer.Stage("1. Training, until a batch fails after its forward pass");
   int batch = 0;
   try {
     for (;; ++batch) trainer.Train(batch);
   } catch (const std::runtime_error& error) {
     std::cout << "batch " << batch++ << ": skipped, " << error.what() << "\n";
-    narrator.Stage("2. A variable still holds the output, so its graph is LIVE, not cached");
-    narrator.ShowReport("skipped");
+    printer.Stage("2. A variable still holds the output, so its graph is LIVE, not cached");
+    printer.ShowReport("skipped");
   }
 
-  narrator.Stage("3. empty_cache gives back cached memory only: the graph is still LIVE");
+  printer.Stage("3. empty_cache gives back cached memory only: the graph is still LIVE");
   c10::cuda::CUDACachingAllocator::emptyCache();
-  narrator.ShowSites("emptied");
+  printer.ShowSites("emptied");
 
-  narrator.Stage("4. The next forward pass runs out of memory");
+  printer.Stage("4. The next forward pass runs out of memory");
   try {
     trainer.Train(batch);
   } catch (const c10::OutOfMemoryError& error) {
-    narrator.ShowOutOfMemory(error.what_without_backtrace());
+    printer.ShowOutOfMemory(error.what_without_backtrace());
   }
   c10::cuda::CUDACachingAllocator::emptyCache();  // Of what the failed pass had taken.
 
-  narrator.Stage("5. The variable is dropped: the same bytes are CACHED at the same line");
+  printer.Stage("5. The variable is dropped: the same bytes are CACHED at the same line");
   trainer.DropOutput();
-  narrator.ShowSites("dropped");
+  printer.ShowSites("dropped");
 
-  narrator.Stage("6. Training goes on, at the same batch size");
+  printer.Stage("6. Training goes on, at the same batch size");
   for (const int end = batch + 3; batch < end; ++batch) trainer.Train(batch);
 }
 
@@ -127,7 +127,7 @@ void Demonstrate(const demo::Narrator& narrator) {
 int main(int argc, char** argv) {
   try {
     glassheap::Install();
-    Demonstrate(demo::Narrator(argc > 1 ? argv[1] : ""));
+    Demonstrate(demo::Printer(argc > 1 ? argv[1] : ""));
     return 0;
   } catch (const c10::Error& error) {
     std::cerr << error.what_without_backtrace() << "\n";

@@ -33,7 +33,7 @@ SharedBlock ReceiveBlock(const Channel& channel) {
   return {std::move(shared), offset};
 }
 
-// As in a compute mode that allows one process at a time.
+// Opening fails in a compute mode that allows one process at a time.
 Gpu OpenBesideSender() {
   try {
     return Gpu();

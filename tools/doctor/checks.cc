@@ -1,4 +1,4 @@
-// The checks that fit on a screen.
+// The checks of kernels, aliases, capture and peers, and how any check ends in a verdict.
 #include "tools/doctor/checks.h"
 
 #include <array>
@@ -145,7 +145,7 @@ Outcome Judge(absl::FunctionRef<std::string(CheckRun&)> check, Backing backing) 
       if (IsSimulated()) RequireNoViolations();
       return {Verdict::kPassed, std::move(shown), std::move(run.measurements)};
     } catch (const Failure& failure) {
-      // Another program may have filled the device meanwhile, which this throws CannotJudge for.
+      // If another program has filled the device meanwhile, Gpu() throws CannotJudge.
       if (failure.out_of_memory()) Gpu();
       throw;
     }

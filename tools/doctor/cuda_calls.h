@@ -1,4 +1,4 @@
-// CUDA's driver: the heap's own seam to it, and the calls that only the checks make.
+// CUDA's driver: the interface that the heap uses, and the calls that only the checks make.
 #ifndef GLASSHEAP_TOOLS_DOCTOR_CUDA_CALLS_H_
 #define GLASSHEAP_TOOLS_DOCTOR_CUDA_CALLS_H_
 

@@ -21,7 +21,7 @@ Heap::~Heap() = default;
 
 Buffer Heap::Allocate(CUstream stream, uint64_t size, int device) {
   const Address address = Must((*heaps_)[device].Allocate({.bytes = size, .stream = IdOf(stream)}));
-  // Segments would then pass the check in their place.
+  // Otherwise a check of pages could pass on segments.
   if (!notice_.empty()) throw Failure("the heap gave up pages: " + notice_);
   return {address, size};
 }

@@ -9,8 +9,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "tools/console/console.h"
-#include "tools/doctor/examination.h"
 #include "tools/doctor/output.h"
+#include "tools/doctor/run_checks.h"
 
 namespace glassheap::doctor {
 namespace {
@@ -21,24 +21,24 @@ int Main(std::span<const std::string> arguments) {
     return kExitUsage;
   }
   (void)std::signal(SIGCHLD, SIG_DFL);  // If the caller ignores it, no child can be waited for.
-  const absl::StatusOr<Examination> examination = Examine(arguments.subspan(1));
-  if (absl::IsInvalidArgument(examination.status())) {
-    PrintError(examination.status().message());
+  const absl::StatusOr<Results> results = RunChecks(arguments.subspan(1));
+  if (absl::IsInvalidArgument(results.status())) {
+    PrintError(results.status().message());
     return kExitUsage;
   }
-  if (!examination.ok()) {
+  if (!results.ok()) {
     PrintError(
-        absl::StrCat("no GPU can be used, so nothing was checked: ", examination.status().message(),
+        absl::StrCat("no GPU can be used, so nothing was checked: ", results.status().message(),
                      ". `glassheap doctor --simulate 24GiB` shows the checks without one"));
     return kExitFailure;
   }
-  const int status = Print(arguments.front() == "json"
-                               ? ExaminationJson(*examination)
-                               : ExaminationText(*examination, TextOptionsFor(STDOUT_FILENO)));
+  const int status =
+      Print(arguments.front() == "json" ? ResultsJson(*results)
+                                        : ResultsText(*results, TextOptionsFor(STDOUT_FILENO)));
   const auto failed = [](const CheckResult& check) {
     return check.outcome.verdict == Verdict::kFailed;
   };
-  return status == 0 && std::ranges::any_of(examination->checks, failed) ? kExitFinding : status;
+  return status == 0 && std::ranges::any_of(results->checks, failed) ? kExitFinding : status;
 }
 
 }  // namespace

@@ -34,11 +34,11 @@ std::string CheckLines(const CheckResult& check, const TextOptions& options) {
 }
 
 // One row for each size. Empty if nothing was timed.
-std::string PriceTable(const Examination& examination) {
+std::string PriceTable(const Results& results) {
   constexpr std::array<std::string_view, 7> kCalls = {"create",  "map",    "set_access", "unmap",
                                                       "release", "malloc", "free"};
   std::string rows;
-  for (const CheckResult& check : examination.checks) {
+  for (const CheckResult& check : results.checks) {
     for (const auto& [subject, name, value] : check.outcome.measurements) {
       const auto* time = std::get_if<double>(&value);
       const auto is_shown = [&name = name](std::string_view call) {
@@ -56,10 +56,10 @@ std::string PriceTable(const Examination& examination) {
   return absl::StrCat("\nMedian microseconds for one driver call:\n", heading, rows, "\n");
 }
 
-std::string Conclusion(const Examination& examination) {
+std::string Conclusion(const Results& results) {
   const auto names = [&](auto chosen) {
     std::vector<std::string_view> found;
-    for (const CheckResult& check : examination.checks) {
+    for (const CheckResult& check : results.checks) {
       if (chosen(check)) found.push_back(check.name);
     }
     return absl::StrJoin(found, ", ");
@@ -83,7 +83,7 @@ std::string Conclusion(const Examination& examination) {
     sentences.emplace_back(open.empty() ? "Every check passed, so the default settings can stay."
                                         : "No check failed.");
   }
-  if (examination.machine.simulated) {
+  if (results.machine.simulated) {
     sentences.emplace_back("The device was simulated, so this says nothing about any GPU.");
   } else if (!open.empty()) {
     sentences.push_back(absl::StrCat("Not judged: ", open, "."));
@@ -100,8 +100,8 @@ Json SettingJson(bool segments) { return segments ? Json(kSegmentsSetting) : Jso
 
 }  // namespace
 
-std::string ExaminationText(const Examination& examination, const TextOptions& options) {
-  const Machine& machine = examination.machine;
+std::string ResultsText(const Results& results, const TextOptions& options) {
+  const Machine& machine = results.machine;
   std::string text =
       Paragraph(absl::StrFormat("GPU 0 of %d%s: %s, %s, with a driver for CUDA %d.%d",
                                 machine.devices, machine.simulated ? " (simulated)" : "",
@@ -109,13 +109,12 @@ std::string ExaminationText(const Examination& examination, const TextOptions& o
                                 machine.driver % 1000 / 10),
                 0, options, Style::kBold);
   text += "\n";
-  for (const CheckResult& check : examination.checks) text += CheckLines(check, options);
-  return absl::StrCat(text, PriceTable(examination), "\n",
-                      Paragraph(Conclusion(examination), 0, options));
+  for (const CheckResult& check : results.checks) text += CheckLines(check, options);
+  return absl::StrCat(text, PriceTable(results), "\n", Paragraph(Conclusion(results), 0, options));
 }
 
-std::string ExaminationJson(const Examination& examination) {
-  const Machine& machine = examination.machine;
+std::string ResultsJson(const Results& results) {
+  const Machine& machine = results.machine;
   Json json;
   json["format"] = kFormat;
   json["device"] = machine.simulated ? "simulated" : "gpu";
@@ -123,9 +122,8 @@ std::string ExaminationJson(const Examination& examination) {
                      {"memory", machine.memory},
                      {"devices", machine.devices},
                      {"driver", machine.driver}};
-  json["setting"] =
-      SettingJson(std::ranges::any_of(examination.checks, &CheckResult::segments_help));
-  for (const CheckResult& check : examination.checks) {
+  json["setting"] = SettingJson(std::ranges::any_of(results.checks, &CheckResult::segments_help));
+  for (const CheckResult& check : results.checks) {
     Json measurements = Json::object();
     for (const auto& [subject, name, value] : check.outcome.measurements) {
       measurements[subject][name] = std::visit(ToJson(), value);

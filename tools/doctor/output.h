@@ -1,16 +1,16 @@
-// An examination as text and as JSON.
+// The results of the checks, as text and as JSON.
 #ifndef GLASSHEAP_TOOLS_DOCTOR_OUTPUT_H_
 #define GLASSHEAP_TOOLS_DOCTOR_OUTPUT_H_
 
 #include <string>
 
 #include "allocator/render/text.h"
-#include "tools/doctor/examination.h"
+#include "tools/doctor/run_checks.h"
 
 namespace glassheap::doctor {
 
-std::string ExaminationText(const Examination& examination, const TextOptions& options);
-std::string ExaminationJson(const Examination& examination);
+std::string ResultsText(const Results& results, const TextOptions& options);
+std::string ResultsJson(const Results& results);
 
 }  // namespace glassheap::doctor
 

@@ -1,4 +1,4 @@
-"""Usage: loads.py LOAD  Runs one load that is dear in driver calls, and prints JSON.
+"""Usage: loads.py LOAD  Runs one load that makes many driver calls, and prints JSON.
 
 Sizes are shares of the card's memory, and the same under each allocator.
 """

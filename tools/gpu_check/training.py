@@ -15,9 +15,8 @@ import torch
 from torch import nn
 
 LENGTH = 256
-ROOM = (
-    16 << 30
-)  # For the search for the largest batch, so that it takes no longer on a larger card.
+# The memory for the search for the largest batch, so that it takes no longer on a larger card.
+ROOM = 16 << 30
 
 
 class Trainer:

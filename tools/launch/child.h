@@ -1,4 +1,4 @@
-// Starts the user's command and stands in for it.
+// Starts the user's command, passes signals on to it, and exits as it does.
 #ifndef GLASSHEAP_TOOLS_LAUNCH_CHILD_H_
 #define GLASSHEAP_TOOLS_LAUNCH_CHILD_H_
 

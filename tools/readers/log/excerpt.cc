@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kLongestBefore = 512;
 constexpr size_t kPiece = 1024;
 
-// Gives up kLongestBefore bytes back.
+// Looks at most kLongestBefore bytes back.
 size_t LineStart(std::string_view log, size_t spot) {
   const size_t earliest = spot - std::min(spot, kLongestBefore);
   while (spot > earliest && !IsLineEnd(log[spot - 1])) --spot;

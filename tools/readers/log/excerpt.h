@@ -46,8 +46,8 @@ class Excerpt {
   size_t next_;
   size_t end_;
   bool at_line_start_ = false;
-  std::string
-      before_spot_;  // What precedes the spot on its line, so it begins with the logger's prefix.
+  // What precedes the spot on its line, so it begins with the logger's prefix.
+  std::string before_spot_;
   size_t prefix_limit_;  // The rest of that is the message's own.
   Writer writer_;
   std::string text_;

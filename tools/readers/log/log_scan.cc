@@ -29,8 +29,8 @@ constexpr std::string_view Anchor(size_t number) {
                                   : kOtherAnchors.at(number - kAnchors.size());
 }
 
-// Whether it may as well lie inside a message that has been read.
-constexpr bool IsInside(size_t anchor) {
+// Whether the anchor can also occur inside a message that has been read already.
+constexpr bool CanBeInside(size_t anchor) {
   return anchor >= kOpeningAnchors && anchor < kAnchors.size();
 }
 
@@ -66,7 +66,7 @@ class Scanner {
       const auto anchor = static_cast<size_t>(first - next.begin());
       const size_t spot = *first;
       *first = FindWords(window, Anchor(anchor), spot + 1);
-      if (IsInside(anchor) && (base + spot < same_line_end_ || !MayOpen(window.substr(spot))))
+      if (CanBeInside(anchor) && (base + spot < same_line_end_ || !MayOpen(window.substr(spot))))
         continue;
       line_ += CountLines(window.substr(counted, spot - counted));
       counted = spot;
@@ -80,7 +80,7 @@ class Scanner {
     const std::string_view window = lines.window();
     Excerpt excerpt(lines, spot);
     const auto known = message_ends_.find(excerpt.writer());
-    if (IsInside(anchor) && known != message_ends_.end() && base + spot < known->second) return;
+    if (CanBeInside(anchor) && known != message_ends_.end() && base + spot < known->second) return;
     if (anchor >= kAnchors.size()) {
       if (std::optional<OomFigures> figures = ReadOtherMessage(excerpt)) {
         found_({.line = line_, .rank = excerpt.writer().rank, .figures = *std::move(figures)});

@@ -55,8 +55,8 @@ void TrialDevice::FillGpuDownTo(uint64_t capacity) {
   if (capacity > free) {
     throw std::runtime_error(absl::StrCat("the GPU has only ", free, " bytes free"));
   }
-  void* ballast = nullptr;  // It lasts until the trial's process ends.
-  if (capacity != 0) C10_CUDA_CHECK(cudaMalloc(&ballast, free - capacity));
+  void* filler = nullptr;  // It lasts until the trial's process ends.
+  if (capacity != 0) C10_CUDA_CHECK(cudaMalloc(&filler, free - capacity));
   capacity_ = capacity != 0 ? capacity : free;
 }
 

@@ -86,7 +86,8 @@ std::string WorkText(const DriverWork& work, bool priced) {
 }
 
 Json WorkJson(const DriverWork& work, bool priced) {
-  const Json price = priced ? Json(work.priced_ns) : Json();  // Both of its keys are released.
+  // The price has two keys, and both stay because both are in the released format.
+  const Json price = priced ? Json(work.priced_ns) : Json();
   return {{"mapped_bytes", work.mapped_bytes},
           {"driver_calls", work.calls},
           {"device_waits", work.waits},

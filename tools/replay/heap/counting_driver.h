@@ -29,8 +29,8 @@ class CountingDriver final : public Driver {
     return ReserveAddresses(device, size, 0);
   }
   absl::Status FreeAddresses(int, Address, uint64_t) override { return absl::OkStatus(); }
-  absl::StatusOr<PageHandle> CreatePage(int, uint64_t size) override { return Take(size); }
-  absl::Status ReleasePage(int, PageHandle page) override { return Give(page); }
+  absl::StatusOr<PageHandle> CreatePage(int, uint64_t size) override { return Allocate(size); }
+  absl::Status ReleasePage(int, PageHandle page) override { return Free(page); }
   absl::Status Map(int, Address, uint64_t, PageHandle) override {
     if (calls_left_ == 0) return absl::OutOfRangeError("too much work");
     --calls_left_;
@@ -41,9 +41,9 @@ class CountingDriver final : public Driver {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Address> AllocateSegment(int, uint64_t size) override { return Take(size); }
-  absl::Status FreeSegment(int, Address address) override { return Give(address); }
-  absl::Status EnablePeerAccess(int, int) override { return Absent(); }
+  absl::StatusOr<Address> AllocateSegment(int, uint64_t size) override { return Allocate(size); }
+  absl::Status FreeSegment(int, Address address) override { return Free(address); }
+  absl::Status EnablePeerAccess(int, int) override { return Unsupported(); }
 
   absl::StatusOr<EventHandle> CreateEvent(int) override { return 1; }
   absl::Status DestroyEvent(int, EventHandle) override { return absl::OkStatus(); }
@@ -53,18 +53,20 @@ class CountingDriver final : public Driver {
   absl::StatusOr<bool> IsCapturing(int, StreamId) override { return false; }
   absl::Status Synchronize(int) override { return absl::OkStatus(); }
 
-  absl::StatusOr<int> ExportPage(int, PageHandle) override { return Absent(); }
-  absl::StatusOr<PageHandle> ImportPage(int, int) override { return Absent(); }
-  absl::StatusOr<SegmentExport> ExportSegment(int, Address) override { return Absent(); }
-  absl::StatusOr<Address> ImportSegment(int, const SegmentExport&) override { return Absent(); }
-  absl::Status CloseImportedSegment(int, Address) override { return Absent(); }
+  absl::StatusOr<int> ExportPage(int, PageHandle) override { return Unsupported(); }
+  absl::StatusOr<PageHandle> ImportPage(int, int) override { return Unsupported(); }
+  absl::StatusOr<SegmentExport> ExportSegment(int, Address) override { return Unsupported(); }
+  absl::StatusOr<Address> ImportSegment(int, const SegmentExport&) override {
+    return Unsupported();
+  }
+  absl::Status CloseImportedSegment(int, Address) override { return Unsupported(); }
 
  private:
   static constexpr uint64_t kGranularity = 2 * kMiB;
 
-  static absl::Status Absent() { return absl::UnimplementedError("a replay shares nothing"); }
+  static absl::Status Unsupported() { return absl::UnimplementedError("a replay shares nothing"); }
 
-  absl::StatusOr<Address> Take(uint64_t size) {
+  absl::StatusOr<Address> Allocate(uint64_t size) {
     if (size > capacity_ - used_) return absl::ResourceExhaustedError("the device is full");
     used_ += size;
     absl::StatusOr<Address> address = ReserveAddresses(0, size, kGranularity);
@@ -72,7 +74,7 @@ class CountingDriver final : public Driver {
     return address;
   }
 
-  absl::Status Give(Address address) {
+  absl::Status Free(Address address) {
     used_ -= sizes_[address];
     sizes_.erase(address);
     return absl::OkStatus();

@@ -25,7 +25,7 @@ absl::Status RetryLastRequest(std::span<const HistoryEvent> events, uint64_t cap
   return ReplayOnHeap(trace, capacity).status();
 }
 
-// Like is compared with like: neither PyTorch's peak nor a trace holds a request that was refused.
+// The figures are comparable with PyTorch's peak, because both leave out refused requests.
 absl::Status AddGlassheapsFigures(std::span<const HistoryEvent> events, HistoryReplay& replay) {
   if (replay.floor > kLargestFloor) return absl::OutOfRangeError("too large");
   if (replay.floor == 0) {

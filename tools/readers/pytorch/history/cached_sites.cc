@@ -17,17 +17,17 @@ void Put(Pieces& pieces, Address start, Address end, SiteId site) {
   if (start < end) pieces[end] = {.address = start, .size = end - start, .site = site};
 }
 
-// Moves what the event's block covered from `open` to `settled`.
-void Settle(const HistoryEvent& event, Pieces& open, Pieces& settled) {
+// Moves what the event's block covered from `remaining` to `attributed`.
+void Attribute(const HistoryEvent& event, Pieces& remaining, Pieces& attributed) {
   const Address end = event.address + HistoryTotals::BlockSize(event);
-  for (auto found = open.upper_bound(event.address);
-       end > event.address && found != open.end() && found->second.address < end;
-       found = open.upper_bound(event.address)) {
+  for (auto found = remaining.upper_bound(event.address);
+       end > event.address && found != remaining.end() && found->second.address < end;
+       found = remaining.upper_bound(event.address)) {
     const auto [piece_end, piece] = *found;
-    open.erase(found);
-    Put(open, piece.address, event.address, piece.site);
-    Put(open, end, piece_end, piece.site);
-    Put(settled, std::max(piece.address, event.address), std::min(piece_end, end), event.site);
+    remaining.erase(found);
+    Put(remaining, piece.address, event.address, piece.site);
+    Put(remaining, end, piece_end, piece.site);
+    Put(attributed, std::max(piece.address, event.address), std::min(piece_end, end), event.site);
   }
 }
 
@@ -47,22 +47,22 @@ void AppendPieces(const BlockRecord& block, const Pieces& pieces,
 }  // namespace
 
 void AttributeCachedBytes(const DeviceHistory& history, HeapSnapshot& heap) {
-  Pieces open;
+  Pieces remaining;
   for (const SegmentRecord& segment : heap.segments) {
     for (const BlockRecord& block : segment.blocks) {
       if (block.state != BlockState::kCached) continue;
-      Put(open, block.address, block.address + block.size, block.site);
+      Put(remaining, block.address, block.address + block.size, block.site);
     }
   }
-  Pieces settled;
+  Pieces attributed;
   for (const HistoryEvent& event : std::views::reverse(history.events)) {
-    if (event.kind == HistoryEvent::Kind::kAllocated) Settle(event, open, settled);
+    if (event.kind == HistoryEvent::Kind::kAllocated) Attribute(event, remaining, attributed);
   }
-  settled.merge(open);
+  attributed.merge(remaining);
   for (SegmentRecord& segment : heap.segments) {
     for (const BlockRecord& block : std::exchange(segment.blocks, {})) {
       if (block.state == BlockState::kCached) {
-        AppendPieces(block, settled, segment.blocks);
+        AppendPieces(block, attributed, segment.blocks);
       } else {
         segment.blocks.push_back(block);
       }

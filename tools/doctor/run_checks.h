@@ -1,7 +1,7 @@
 // Runs the checks, each in a process of its own, so that a crash, a hang or a sticky CUDA error in
-// one leaves the others standing.
-#ifndef GLASSHEAP_TOOLS_DOCTOR_EXAMINATION_H_
-#define GLASSHEAP_TOOLS_DOCTOR_EXAMINATION_H_
+// one does not affect the others.
+#ifndef GLASSHEAP_TOOLS_DOCTOR_RUN_CHECKS_H_
+#define GLASSHEAP_TOOLS_DOCTOR_RUN_CHECKS_H_
 
 #include <cstdint>
 #include <span>
@@ -31,15 +31,15 @@ struct CheckResult {
   double seconds = 0;
 };
 
-struct Examination {
+struct Results {
   Machine machine;
   std::vector<CheckResult> checks;
 };
 
 // Runs the checks named, or all if none is. It fails with kInvalidArgument for an unknown name, and
 // otherwise only if there is no GPU to check.
-absl::StatusOr<Examination> Examine(std::span<const std::string> names);
+absl::StatusOr<Results> RunChecks(std::span<const std::string> names);
 
 }  // namespace glassheap::doctor
 
-#endif  // GLASSHEAP_TOOLS_DOCTOR_EXAMINATION_H_
+#endif  // GLASSHEAP_TOOLS_DOCTOR_RUN_CHECKS_H_

@@ -1,6 +1,6 @@
 // How the demo prints its stages.
-#ifndef GLASSHEAP_TOOLS_DEMO_NARRATOR_H_
-#define GLASSHEAP_TOOLS_DEMO_NARRATOR_H_
+#ifndef GLASSHEAP_TOOLS_DEMO_PRINTER_H_
+#define GLASSHEAP_TOOLS_DEMO_PRINTER_H_
 
 #include <dlfcn.h>
 #include <glassheap/glassheap.h>
@@ -15,9 +15,9 @@
 
 namespace demo {
 
-class Narrator {
+class Printer {
  public:
-  explicit Narrator(std::filesystem::path dump_folder) : dump_folder_(std::move(dump_folder)) {}
+  explicit Printer(std::filesystem::path dump_folder) : dump_folder_(std::move(dump_folder)) {}
 
   void Stage(const std::string& title) const {
     std::cout << "\n" << title << "\n" << std::string(title.size(), '=') << "\n";
@@ -68,4 +68,4 @@ class Narrator {
 
 }  // namespace demo
 
-#endif  // GLASSHEAP_TOOLS_DEMO_NARRATOR_H_
+#endif  // GLASSHEAP_TOOLS_DEMO_PRINTER_H_

@@ -1,4 +1,4 @@
-#include "tools/doctor/examination.h"
+#include "tools/doctor/run_checks.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -114,7 +114,7 @@ absl::Status CheckNames(std::span<const std::string> names) {
 
 }  // namespace
 
-absl::StatusOr<Examination> Examine(std::span<const std::string> names) {
+absl::StatusOr<Results> RunChecks(std::span<const std::string> names) {
   GLASSHEAP_TRY(CheckNames(names));
   const Clock::time_point deadline = Clock::now() + kTimeInAll;
   if (IsSimulated()) MakeSimulationStrict();
@@ -123,14 +123,14 @@ absl::StatusOr<Examination> Examine(std::span<const std::string> names) {
   const Outcome found = AwaitOutcome(describer, deadline);
   if (found.verdict != Verdict::kPassed) return absl::UnavailableError(found.text);
   const Channel& channel = describer.channel();
-  Examination examination = {{IsSimulated(), found.text, channel.Receive<uint64_t>(),
-                              channel.Receive<int>(), channel.Receive<int>()}};
+  Results results = {{IsSimulated(), found.text, channel.Receive<uint64_t>(),
+                      channel.Receive<int>(), channel.Receive<int>()}};
   for (const Check& check : kChecks) {
     if (names.empty() || std::ranges::count(names, check.name) != 0) {
-      examination.checks.push_back(Run(check, deadline));
+      results.checks.push_back(Run(check, deadline));
     }
   }
-  return examination;
+  return results;
 }
 
 }  // namespace glassheap::doctor
