@@ -18,7 +18,7 @@ namespace glassheap {
 namespace {
 
 // The search for holders in a large job takes some seconds.
-constexpr std::chrono::seconds kPatience(30);
+constexpr std::chrono::seconds kTimeout(30);
 
 int Fail(std::string_view message) {
   PrintError(message);
@@ -29,11 +29,18 @@ int FailOnProcess(pid_t pid, const absl::Status& status) {
   return Fail(absl::StrCat("process ", pid, ": ", status.message()));
 }
 
+std::string UnusedDumpName(pid_t pid) {
+  for (int number = 1;; ++number) {
+    std::string file = absl::StrCat("dump-", pid, "-", number, kDumpSuffix);
+    if (access(file.c_str(), F_OK) != 0) return file;
+  }
+}
+
 int ShowOnce(const std::vector<RunningJob>& jobs, bool json) {
   int status = 0;
   std::vector<Watched> processes;
   for (const RunningJob& job : jobs) {
-    const auto reading = ReadJob(job, WatchRequest::kHolders, kPatience);
+    const auto reading = ReadJob(job, WatchRequest::kHolders, kTimeout);
     if (!reading.ok()) {
       status = FailOnProcess(job.pid, reading.status());
       continue;
@@ -77,14 +84,10 @@ int DumpVerb(const DumpOptions& options) {
                              absl::StrJoin(*jobs, ", ", add_pid)));
   }
   const RunningJob& job = jobs->front();
-  std::string file = options.file.value_or("");
-  for (int number = 1; !options.file && (file.empty() || access(file.c_str(), F_OK) == 0);
-       ++number) {
-    file = absl::StrCat("dump-", job.pid, "-", number, kDumpSuffix);
-  }
+  const std::string file = options.file ? *options.file : UnusedDumpName(job.pid);
   absl::Status status = CheckCanWrite(file, options.force);
   if (!status.ok()) return FailOnFile(file, status);
-  const absl::StatusOr<std::string> text = AskJob(job, WatchRequest::kDump, kPatience);
+  const absl::StatusOr<std::string> text = AskJob(job, WatchRequest::kDump, kTimeout);
   // A process that exits while it answers leaves half a dump.
   status = text.ok() ? ParseDump(*text).status() : text.status();
   if (!status.ok()) return FailOnProcess(job.pid, status);
