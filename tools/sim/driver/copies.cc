@@ -1,4 +1,5 @@
-#include "tools/sim/driver/copies.h"
+// Copies and memsets, which the driver offers in many spellings.
+#include <cuda.h>
 
 #include <cstring>
 #include <utility>
@@ -11,6 +12,15 @@
 
 namespace glassheap::sim {
 namespace {
+
+struct Transfer {
+  uint64_t to = 0;
+  uint64_t from = 0;
+  uint64_t size = 0;
+  CUstream stream = nullptr;
+  bool synchronous = false;
+  bool peer = false;  // The cuMemcpyPeer form, which needs no peer access.
+};
 
 // The range, if it is a device's.
 std::span<const Range> OnDevice(const Range& range) {
@@ -69,8 +79,6 @@ CUresult Fill(const char* function, Range range, uint32_t pattern, CUstream hand
 
 constexpr uint32_t kEachByte = 0x01010101;
 
-}  // namespace
-
 CUresult Copy(const char* function, const Transfer& transfer) {
   // A "synchronous" copy between devices' memory does not make the host wait.
   const bool waits = transfer.synchronous && !(AddressSpace::Contains(transfer.from) &&
@@ -99,6 +107,8 @@ CUresult Copy(const char* function, const Transfer& transfer) {
   }
   return result;
 }
+
+}  // namespace
 
 extern "C" {
 

@@ -1,8 +1,6 @@
 // Questions about memory.
 #include <cuda.h>
 
-#include <iterator>
-
 #include "tools/sim/driver/call.h"
 #include "tools/sim/driver/callbacks.h"
 

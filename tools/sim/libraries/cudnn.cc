@@ -2,7 +2,6 @@
 #include "tools/sim/libraries/cudnn.h"
 
 #include <cstddef>
-#include <cstdint>
 
 namespace glassheap::sim {
 

@@ -1,7 +1,6 @@
 // cuFFT, cuSOLVER and cuSPARSE. None asks for a workspace.
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 
 #include "tools/sim/libraries/stand_in.h"
 

@@ -5,7 +5,6 @@
 #include <cuda.h>
 
 #include <cstdint>
-#include <memory>
 
 #include "tools/sim/control.h"
 #include "tools/sim/machine/shadow.h"

@@ -28,8 +28,6 @@ class Faults {
     return local ? CUDA_SUCCESS : sticky_;
   }
 
-  CUresult sticky() const { return sticky_; }
-
  private:
   struct Action {
     uint64_t call = 0;

@@ -8,10 +8,6 @@
 namespace glassheap::sim {
 namespace {
 
-Operation WorkOf(const GraphNode& node) {
-  return {node.reads, node.writes, node.reach, node.effect};
-}
-
 void RunBranches(Machine& machine, GraphState& graph, Lane origin) {
   Timelines& timelines = machine.timelines;
   const GraphBody& body = *graph.body;
@@ -23,7 +19,8 @@ void RunBranches(Machine& machine, GraphState& graph, Lane origin) {
     const Lane lane = node.branch == 0 ? origin : graph.lanes[node.branch - 1];
     switch (node.kind) {
       case GraphNode::kWork:
-        Run(machine, body.branch_devices[node.branch], lane, WorkOf(node));
+        Run(machine, body.branch_devices[node.branch], lane,
+            {node.reads, node.writes, node.reach, node.effect});
         break;
       case GraphNode::kRecord:
         marks[node.mark] = timelines.ClockOf(lane);

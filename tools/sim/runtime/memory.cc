@@ -3,7 +3,6 @@
 
 #include "tools/sim/driver/call.h"
 #include "tools/sim/driver/callbacks.h"
-#include "tools/sim/driver/copies.h"
 #include "tools/sim/runtime/forward.h"
 
 namespace glassheap::sim {

@@ -6,7 +6,6 @@
 #include <ATen/record_function.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
-#include <cstring>
 #include <memory>
 
 #include "tools/sim/values.h"
