@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstring>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
+#include "allocator/base/descriptor.h"
 #include "tools/sim/driver/call.h"
 #include "tools/sim/machine/referee.h"
 
@@ -59,14 +59,13 @@ CUresult OpenSegment(Machine& machine, CUdeviceptr* result, const Ticket& ticket
   }
   const std::string path = absl::StrFormat("/proc/%d/fd/%d", origin.first, ticket.descriptor);
   // The sender may have closed the descriptor and used its number for something else.
-  const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0) return CUDA_ERROR_INVALID_HANDLE;
-  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file.is_open()) return CUDA_ERROR_INVALID_HANDLE;
   Label label;
-  if (!Allocation::ReadLabel(descriptor, label) || label.id != ticket.label.id) {
+  if (!Allocation::ReadLabel(file.number(), label) || label.id != ticket.label.id) {
     return CUDA_ERROR_INVALID_HANDLE;
   }
-  const auto segment = Import(machine, descriptor, label);
+  const auto segment = Import(machine, file.number(), label);
   if (!segment) return CUDA_ERROR_MAP_FAILED;
   const DeviceSet users = Only(segment->device) | Only(CurrentContext());
   if (const CUresult error = machine.CheckRoomForMappings(std::popcount(users))) return error;

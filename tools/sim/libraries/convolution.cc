@@ -9,6 +9,8 @@
 #include <functional>
 #include <numeric>
 
+#include "allocator/base/sizes.h"
+
 namespace glassheap::sim {
 namespace {
 
@@ -49,10 +51,9 @@ uint64_t CopyOf(const Operand& operand, bool is_image, bool channels_last) {
   const int64_t channels = operand.sizes[1];
   const int64_t group =
       is_image && channels <= kImageChannels ? kImageChannels : kGroupBytes / element;
-  const int64_t padded = (channels + group - 1) / group * group;
+  const auto padded = static_cast<int64_t>(RoundUp(channels, group));
   if ((channels_last || Positions(operand) == 1) && padded == channels) return 0;
-  const int64_t bytes = operand.sizes[0] * padded * Positions(operand) * element;
-  return (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return RoundUp(operand.sizes[0] * padded * Positions(operand) * element, kAlignment);
 }
 
 // The limits were measured on forward passes of images in 16 bits. Anything else is taken to copy,

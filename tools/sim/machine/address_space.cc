@@ -24,7 +24,7 @@ uint64_t AddressSpace::Take(uint64_t size, uint64_t alignment, uint64_t hint) {
 uint64_t AddressSpace::TakeHighest(uint64_t size, uint64_t alignment) {
   for (auto hole = holes_.end(); hole != holes_.begin();) {
     if (--hole; hole->second - hole->first < size) continue;
-    const uint64_t address = (hole->second - size) / alignment * alignment;
+    const uint64_t address = RoundDown(hole->second - size, alignment);
     if (address >= hole->first) return Cut(hole, address, size);
   }
   return 0;

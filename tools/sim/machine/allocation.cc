@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace glassheap::sim {
 namespace {
@@ -34,7 +35,6 @@ Allocation::Allocation(uint64_t id, int device, uint64_t size, DeviceMemory* pay
 Allocation::~Allocation() {
   if (payer_ != nullptr) payer_->used -= size;
   if (bytes_ != nullptr) munmap(bytes_, size);
-  if (descriptor_ >= 0) close(descriptor_);
 }
 
 bool Allocation::ReadLabel(int descriptor, Label& label) {
@@ -58,17 +58,15 @@ bool Allocation::Attach(int descriptor) {
 }
 
 int Allocation::Share() {
-  if (shared_) return descriptor_;
-  const int descriptor = memfd_create("glassheap-sim", MFD_CLOEXEC);
-  if (descriptor < 0) return -1;
+  if (shared_) return file_.number();
+  Descriptor file(memfd_create("glassheap-sim", MFD_CLOEXEC));
+  if (!file.is_open()) return -1;
   const Label label{.process = getpid(), .id = id, .size = size, .device = device};
-  if (pwrite(descriptor, &label, sizeof(label), static_cast<off_t>(size)) == sizeof(label) &&
-      Attach(descriptor)) {
-    descriptor_ = descriptor;
-  } else {
-    close(descriptor);
+  if (pwrite(file.number(), &label, sizeof(label), static_cast<off_t>(size)) == sizeof(label) &&
+      Attach(file.number())) {
+    file_ = std::move(file);
   }
-  return descriptor_;
+  return file_.number();
 }
 
 char* Allocation::MakeBytes() {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "allocator/base/descriptor.h"
 #include "tools/sim/control.h"
 #include "tools/sim/machine/shadow.h"
 
@@ -52,7 +53,7 @@ class Allocation {
  private:
   DeviceMemory* payer_;
   char* bytes_ = nullptr;
-  int descriptor_ = -1;
+  Descriptor file_;  // Open once Share has succeeded.
   bool shared_ = false;
 };
 

@@ -95,10 +95,7 @@ bool FillBytes(Machine& machine, Range range, uint32_t pattern) {
 }
 
 bool IsRemembered(const Machine& machine, uint64_t address) {
-  const auto& ranges = machine.memory.remembered_ranges;
-  const auto after = ranges.upper_bound(address);
-  return machine.options.real_bytes ||
-         (after != ranges.begin() && address - std::prev(after)->first < std::prev(after)->second);
+  return machine.options.real_bytes || Covers(machine.memory.remembered_ranges, address);
 }
 
 void ForgetBytes(Machine& machine) {

@@ -36,11 +36,6 @@ Machine::Machine(const Options& options) : options(options) {
   }
 }
 
-bool Machine::IsPinned(uint64_t address) const {
-  auto after = pinned.upper_bound(address);
-  return after != pinned.begin() && address - std::prev(after)->first < std::prev(after)->second;
-}
-
 CUresult Machine::CheckRoomForMappings(int64_t more) {
   if (more <= 0 || memory.use.held + more <= options.mapping_limit) return CUDA_SUCCESS;
   ++memory.use.refusals;

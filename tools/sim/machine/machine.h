@@ -7,7 +7,6 @@
 #include <chrono>
 #include <cstdint>
 #include <list>
-#include <map>
 #include <mutex>
 #include <string>
 #include <unordered_map>
@@ -57,7 +56,7 @@ struct Machine {
   explicit Machine(const Options& options);
 
   bool HasDevice(int device) const { return device >= 0 && device < options.devices; }
-  bool IsPinned(uint64_t address) const;
+  bool IsPinned(uint64_t address) const { return Covers(pinned, address); }
   // Fails as the driver does if `more` mappings would pass the limit.
   CUresult CheckRoomForMappings(int64_t more);
   // Handles are never used twice, so that the use of a stale one is always caught.
@@ -72,7 +71,7 @@ struct Machine {
 
   std::vector<Device> devices;  // Before `memory`, whose allocations refund these.
   Memory memory;
-  std::map<uint64_t, uint64_t> pinned;  // Page-locked host memory, from address to size.
+  RangeMap pinned;  // Page-locked host memory.
   Guesses guesses;
   Estimates estimates;
   uint64_t failed_request = 0;             // The latest for which an allocator threw its error.

@@ -7,6 +7,11 @@
 
 namespace glassheap::sim {
 
+bool Covers(const RangeMap& ranges, uint64_t address) {
+  const auto after = ranges.upper_bound(address);
+  return after != ranges.begin() && address - std::prev(after)->first < std::prev(after)->second;
+}
+
 Memory::Mappings::iterator Memory::Find(uint64_t address) {
   auto after = mappings.upper_bound(address);
   if (after == mappings.begin()) return mappings.end();

@@ -25,6 +25,12 @@ using DeviceSet = uint64_t;
 inline constexpr int kMaxDevices = 64;
 constexpr DeviceSet Only(int device) { return DeviceSet{1} << device; }
 
+// From address to size.
+using RangeMap = std::map<uint64_t, uint64_t>;
+
+// Whether the last range that starts at or before `address` holds it.
+bool Covers(const RangeMap& ranges, uint64_t address);
+
 struct Mapping {
   enum Kind : uint8_t { kPage, kSegment, kImportedSegment };
 
@@ -70,7 +76,7 @@ struct Memory {
   uint64_t Retain(const std::shared_ptr<Allocation>& page);
 
   AddressSpace addresses;
-  std::map<uint64_t, uint64_t> reservations;  // From address to size.
+  RangeMap reservations;
   Mappings mappings;
   std::unordered_map<uint64_t, PageReference> pages;  // By handle, which is the allocation's id.
   std::unordered_map<uint64_t, std::weak_ptr<Allocation>> exported;
@@ -80,7 +86,7 @@ struct Memory {
   // Allocations that hold the bytes of small copies until the next kernel.
   std::vector<std::weak_ptr<Allocation>> remembering;
   uint64_t remembered_bytes = 0;
-  std::map<uint64_t, uint64_t> remembered_ranges;  // From address to size.
+  RangeMap remembered_ranges;
 };
 
 }  // namespace glassheap::sim
