@@ -5,7 +5,7 @@
 
 namespace glassheap::sim {
 
-CUresult Admit(Machine& machine, const char* function, unsigned traits) {
+CUresult BeginCall(Machine& machine, const char* function, unsigned traits) {
   if (!machine.initialized || machine.forked) return CUDA_ERROR_NOT_INITIALIZED;
   const bool local = (traits & kLocalCall) != 0;
   ++machine.calls[function];

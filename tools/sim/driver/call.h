@@ -28,13 +28,13 @@ enum CallTraits : uint8_t {
 };
 
 // `function` must have static storage.
-CUresult Admit(Machine& machine, const char* function, unsigned traits);
+CUresult BeginCall(Machine& machine, const char* function, unsigned traits);
 
 // Runs `body(machine)` under the lock, unless the call fails first.
 template <typename Body>
 CUresult Serve(const char* function, unsigned traits, Body body) {
   const LockedMachine machine;
-  if (const CUresult error = Admit(*machine, function, traits)) return error;
+  if (const CUresult error = BeginCall(*machine, function, traits)) return error;
   return body(*machine);
 }
 

@@ -25,7 +25,7 @@ constinit uint32_t announcements = 0;
 constinit std::atomic<bool> subscribed{false};
 
 template <typename Change>
-CUptiResult Amend(CUpti_SubscriberHandle subscriber, Change change) {
+CUptiResult ChangeSubscription(CUpti_SubscriberHandle subscriber, Change change) {
   const std::lock_guard lock(mutex);
   if (!subscribed || AsInteger(subscriber) != subscribers) return CUPTI_ERROR_INVALID_PARAMETER;
   change();
@@ -82,7 +82,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFun
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
-  return Amend(subscriber, [] {
+  return ChangeSubscription(subscriber, [] {
     subscription = {};
     subscribed = false;
   });
@@ -98,13 +98,13 @@ CUptiResult cuptiFinalize() {
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   if (!IsDomain(domain) || id >= kMaxIds) return CUPTI_ERROR_INVALID_PARAMETER;
-  return Amend(subscriber, [&] { subscription.enabled[domain][id] = enable != 0; });
+  return ChangeSubscription(subscriber, [&] { subscription.enabled[domain][id] = enable != 0; });
 }
 
 CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
                               CUpti_CallbackDomain domain) {
   if (!IsDomain(domain)) return CUPTI_ERROR_INVALID_PARAMETER;
-  return Amend(subscriber, [&] {
+  return ChangeSubscription(subscriber, [&] {
     subscription.enabled[domain].reset();
     if (enable != 0) subscription.enabled[domain].flip();
   });

@@ -14,7 +14,7 @@ namespace {
 
 // The few of PyTorch's kernels whose effect a program cannot do without.
 enum class Role : uint8_t {
-  kUnread,
+  kUnclassified,
   kOrdinary,
   kSleep,    // torch.cuda._sleep.
   kCheck,    // Ends a test that healthy data passes: all(), equal(), isfinite().
@@ -27,7 +27,7 @@ enum class Role : uint8_t {
 
 struct Kernel {
   const char* name = nullptr;
-  Role role = Role::kUnread;  // Worked out at the first launch, to keep loading quick.
+  Role role = Role::kUnclassified;  // Worked out at the first launch, to keep loading quick.
 };
 
 Role RoleOf(std::string_view name) {
@@ -66,7 +66,7 @@ class Registry {
     auto found = kernels_.find(function);
     if (found == kernels_.end()) return Role::kOrdinary;
     Kernel& kernel = found->second;
-    if (kernel.role == Role::kUnread) kernel.role = RoleOf(kernel.name);
+    if (kernel.role == Role::kUnclassified) kernel.role = RoleOf(kernel.name);
     return kernel.role;
   }
 

@@ -1,4 +1,4 @@
-// Kernel launches. A kernel computes nothing and uses no memory; it only takes its place in line.
+// Kernel launches. A kernel computes nothing and uses no memory; it is only queued on its stream.
 #ifndef GLASSHEAP_TOOLS_SIM_DRIVER_KERNELS_H_
 #define GLASSHEAP_TOOLS_SIM_DRIVER_KERNELS_H_
 

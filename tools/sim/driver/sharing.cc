@@ -17,24 +17,24 @@ namespace {
 using Label = Allocation::Label;
 
 // What a legacy handle holds. The receiver opens the sender's descriptor through /proc.
-struct Ticket {
+struct HandleContents {
   Label label;
   int64_t descriptor = -1;
 };
-static_assert(sizeof(Ticket) <= CU_IPC_HANDLE_SIZE);
+static_assert(sizeof(HandleContents) <= CU_IPC_HANDLE_SIZE);
 
 template <typename Handle>
-CUresult Issue(Handle* handle, const Ticket& ticket) {
-  Handle issued{};
-  std::memcpy(issued.reserved, &ticket, sizeof(ticket));
-  return Give(handle, issued);
+CUresult EncodeHandle(Handle* handle, const HandleContents& contents) {
+  Handle encoded{};
+  std::memcpy(encoded.reserved, &contents, sizeof(contents));
+  return Give(handle, encoded);
 }
 
 template <typename Handle>
-CUresult Redeem(const Handle& handle, Ticket& ticket) {
-  std::memcpy(&ticket, handle.reserved, sizeof(ticket));
-  if (ticket.label.magic != Label::kMagic) return CUDA_ERROR_INVALID_VALUE;
-  return ticket.label.process == getpid() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+CUresult DecodeHandle(const Handle& handle, HandleContents& contents) {
+  std::memcpy(&contents, handle.reserved, sizeof(contents));
+  if (contents.label.magic != Label::kMagic) return CUDA_ERROR_INVALID_VALUE;
+  return contents.label.process == getpid() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
 std::shared_ptr<Allocation> Import(Machine& machine, int descriptor, const Label& label) {
@@ -49,20 +49,20 @@ std::shared_ptr<Allocation> Import(Machine& machine, int descriptor, const Label
   return allocation->Attach(descriptor) ? allocation : nullptr;
 }
 
-CUresult OpenSegment(Machine& machine, CUdeviceptr* result, const Ticket& ticket) {
+CUresult OpenSegment(Machine& machine, CUdeviceptr* result, const HandleContents& contents) {
   Memory& memory = machine.memory;
-  const std::pair origin(ticket.label.process, ticket.label.id);
+  const std::pair origin(contents.label.process, contents.label.id);
   for (auto& [address, mapping] : memory.mappings) {
     if (mapping.kind != Mapping::kImportedSegment || mapping.origin != origin) continue;
     ++mapping.opens;
     return Give(result, address);
   }
-  const std::string path = absl::StrFormat("/proc/%d/fd/%d", origin.first, ticket.descriptor);
+  const std::string path = absl::StrFormat("/proc/%d/fd/%d", origin.first, contents.descriptor);
   // The sender may have closed the descriptor and used its number for something else.
   const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!file.is_open()) return CUDA_ERROR_INVALID_HANDLE;
   Label label;
-  if (!Allocation::ReadLabel(file.number(), label) || label.id != ticket.label.id) {
+  if (!Allocation::ReadLabel(file.number(), label) || label.id != contents.label.id) {
     return CUDA_ERROR_INVALID_HANDLE;
   }
   const auto segment = Import(machine, file.number(), label);
@@ -119,16 +119,16 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
     Allocation& segment = *found->second.allocation;
     const int descriptor = segment.Share();
     if (descriptor < 0) return CUDA_ERROR_OPERATING_SYSTEM;
-    return Issue(handle, {{.process = getpid(), .id = segment.id}, descriptor});
+    return EncodeHandle(handle, {{.process = getpid(), .id = segment.id}, descriptor});
   });
 }
 
 CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned flags) {
   return Serve(__func__, kNeedsContext, [&](Machine& machine) {
     if (flags != CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS) return CUDA_ERROR_INVALID_VALUE;
-    Ticket ticket;
-    if (const CUresult error = Redeem(handle, ticket)) return error;
-    return OpenSegment(machine, address, ticket);
+    HandleContents contents;
+    if (const CUresult error = DecodeHandle(handle, contents)) return error;
+    return OpenSegment(machine, address, contents);
   });
 }
 
@@ -151,14 +151,14 @@ CUresult cuIpcGetEventHandle(CUipcEventHandle* handle, CUevent event) {
     if (state == nullptr || (state->flags & CU_EVENT_INTERPROCESS) == 0) {
       return CUDA_ERROR_INVALID_HANDLE;
     }
-    return Issue(handle, {{.process = getpid(), .id = AsInteger(event)}});
+    return EncodeHandle(handle, {{.process = getpid(), .id = AsInteger(event)}});
   });
 }
 
 // The sender's copies took effect when it submitted them, so its event is always complete.
 CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
-  Ticket ticket;
-  if (const CUresult error = Redeem(handle, ticket)) return error;
+  HandleContents contents;
+  if (const CUresult error = DecodeHandle(handle, contents)) return error;
   return cuEventCreate(event, CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING);
 }
 

@@ -21,7 +21,7 @@ CUresult ServeVirtual(const char* function, Body body) {
   });
 }
 
-CUresult Broken(Machine& machine, const char* function, Range range, const char* rule) {
+CUresult FlagBrokenRule(Machine& machine, const char* function, Range range, const char* rule) {
   return machine.Flag(
       ViolationKind::kVirtualMemoryRule,
       absl::StrFormat("%s(%#x, %d bytes): %s", function, range.address, range.size, rule));
@@ -44,7 +44,7 @@ CUresult Create(Machine& machine, CUmemGenericAllocationHandle* handle, uint64_t
                 const CUmemAllocationProp* properties) {
   if (const CUresult error = CheckProperties(machine, properties)) return error;
   if (!IsGranular({0, size})) {
-    return Broken(machine, "cuMemCreate", {0, size}, "not a multiple of the granularity");
+    return FlagBrokenRule(machine, "cuMemCreate", {0, size}, "not a multiple of the granularity");
   }
   const unsigned shareable = machine.options.sharing ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0;
   if ((properties->requestedHandleTypes & ~shareable) != 0) return CUDA_ERROR_NOT_SUPPORTED;
@@ -60,7 +60,7 @@ CUresult Create(Machine& machine, CUmemGenericAllocationHandle* handle, uint64_t
 CUresult Release(Machine& machine, uint64_t handle) {
   auto found = machine.memory.pages.find(handle);
   if (found == machine.memory.pages.end()) {
-    return Broken(machine, "cuMemRelease", {handle, 0}, "no such handle");
+    return FlagBrokenRule(machine, "cuMemRelease", {handle, 0}, "no such handle");
   }
   machine.counters.priced_ns += kReleasePrice;
   if (--found->second.count == 0) machine.memory.pages.erase(found);
@@ -69,7 +69,9 @@ CUresult Release(Machine& machine, uint64_t handle) {
 
 CUresult Map(Machine& machine, Range range, uint64_t offset, uint64_t handle) {
   Memory& memory = machine.memory;
-  const auto broken = [&](const char* rule) { return Broken(machine, "cuMemMap", range, rule); };
+  const auto broken = [&](const char* rule) {
+    return FlagBrokenRule(machine, "cuMemMap", range, rule);
+  };
   auto found = memory.pages.find(handle);
   if (found == memory.pages.end()) return broken("no such handle");
   const auto& page = found->second.allocation;
@@ -86,7 +88,7 @@ CUresult Map(Machine& machine, Range range, uint64_t offset, uint64_t handle) {
 
 CUresult Unmap(Machine& machine, Range range) {
   if (!machine.memory.IsWholePages(range)) {
-    return Broken(machine, "cuMemUnmap", range, "not made of whole mappings");
+    return FlagBrokenRule(machine, "cuMemUnmap", range, "not made of whole mappings");
   }
   auto it = machine.memory.Find(range.address);
   while (it != machine.memory.mappings.end() && it->first < range.address + range.size) {
@@ -99,7 +101,7 @@ CUresult Unmap(Machine& machine, Range range) {
 
 CUresult SetAccess(Machine& machine, Range range, std::span<const CUmemAccessDesc> grants) {
   if (!machine.memory.IsWholePages(range)) {
-    return Broken(machine, "cuMemSetAccess", range, "not made of whole mappings");
+    return FlagBrokenRule(machine, "cuMemSetAccess", range, "not made of whole mappings");
   }
   if (grants.empty()) return CUDA_ERROR_INVALID_VALUE;
   const int owner = machine.memory.Find(range.address)->second.allocation->device;
@@ -145,7 +147,8 @@ CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t alignment
                              unsigned long long flags) {
   return ServeVirtual(__func__, [&](Machine& machine) {
     if (!IsGranular({hint, size}) || flags != 0 || std::popcount(alignment) > 1) {
-      return Broken(machine, "cuMemAddressReserve", {hint, size}, "a bad size or alignment");
+      return FlagBrokenRule(machine, "cuMemAddressReserve", {hint, size},
+                            "a bad size or alignment");
     }
     const uint64_t taken =
         machine.memory.addresses.Take(size, std::max(alignment, kGranularity), hint);
@@ -160,10 +163,11 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
     Memory& memory = machine.memory;
     auto found = memory.reservations.find(address);
     if (found == memory.reservations.end() || found->second != size) {
-      return Broken(machine, "cuMemAddressFree", {address, size}, "not one whole reservation");
+      return FlagBrokenRule(machine, "cuMemAddressFree", {address, size},
+                            "not one whole reservation");
     }
     if (memory.IsPartlyMapped({address, size})) {
-      return Broken(machine, "cuMemAddressFree", {address, size}, "still mapped");
+      return FlagBrokenRule(machine, "cuMemAddressFree", {address, size}, "still mapped");
     }
     memory.reservations.erase(found);
     memory.addresses.Return(address, size);

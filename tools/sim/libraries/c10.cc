@@ -1,6 +1,6 @@
 // Counts the out-of-memory errors that an allocator throws. The device sees only its own refusals,
 // and most of those are followed by a retry that succeeds. But every allocator tells c10 just
-// before it throws, and this library is loaded first, so it can listen in.
+// before it throws, and this library is loaded first, so it can intercept that call.
 #include <dlfcn.h>
 
 #include "tools/sim/machine/machine.h"

@@ -25,9 +25,9 @@ struct UniqueId {
 namespace {
 
 int Open(Communicator** result, const std::string& name, int rank, int ranks) {
-  auto meeting = Meeting::Join(name, rank, ranks);
-  if (meeting == nullptr) return kNcclSystemFailed;
-  *result = new Communicator{rank, ranks, CurrentContext(), name, 0, std::move(meeting)};
+  auto exchange = RankExchange::Join(name, rank, ranks);
+  if (exchange == nullptr) return kNcclSystemFailed;
+  *result = new Communicator{rank, ranks, CurrentContext(), name, 0, std::move(exchange)};
   return 0;
 }
 
@@ -78,19 +78,20 @@ int ncclCommInitAll(Communicator** results, int ranks, const int* devices) {
 }
 
 int ncclCommSplit(Communicator* parent, int color, int key, Communicator** result) {
-  using Wish = std::array<int, 3>;
-  const Wish own{color, key, parent->rank};
-  if (parent->meeting == nullptr) return kNcclSystemFailed;
-  const auto all = parent->meeting->Exchange({reinterpret_cast<const char*>(&own), sizeof(own)});
+  using SplitRequest = std::array<int, 3>;  // Sorts by color, then key, then rank.
+  const SplitRequest own{color, key, parent->rank};
+  if (parent->exchange == nullptr) return kNcclSystemFailed;
+  const auto all = parent->exchange->AllGather({reinterpret_cast<const char*>(&own), sizeof(own)});
   if (!all) return kNcclRemoteFailed;
-  std::vector<Wish> wishes(parent->ranks);
-  std::memcpy(wishes.data(), all->data(), all->size());
-  std::erase_if(wishes, [&](const Wish& wish) { return wish[0] != color; });
+  std::vector<SplitRequest> requests(parent->ranks);
+  std::memcpy(requests.data(), all->data(), all->size());
+  std::erase_if(requests, [&](const SplitRequest& request) { return request[0] != color; });
   const std::string name = absl::StrCat(parent->name, "-", ++parent->splits, "-", color);
   *result = nullptr;
   if (color < 0) return 0;
-  const auto rank = std::ranges::count_if(wishes, [&](const Wish& wish) { return wish < own; });
-  return Open(result, name, static_cast<int>(rank), static_cast<int>(wishes.size()));
+  const auto rank =
+      std::ranges::count_if(requests, [&](const SplitRequest& request) { return request < own; });
+  return Open(result, name, static_cast<int>(rank), static_cast<int>(requests.size()));
 }
 
 int ncclCommDestroy(Communicator* communicator) {

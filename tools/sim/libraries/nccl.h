@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "tools/sim/libraries/meeting.h"
+#include "tools/sim/libraries/rank_exchange.h"
 
 namespace glassheap::sim {
 
@@ -22,8 +22,8 @@ struct Communicator {
   int device = 0;
   std::string name;
   int splits = 0;
-  std::unique_ptr<Meeting> meeting;  // Null if all ranks are in this process.
-  std::map<int, uint64_t> sent;      // Messages so far, by peer.
+  std::unique_ptr<RankExchange> exchange;  // Null if all ranks are in this process.
+  std::map<int, uint64_t> sent;            // Messages so far, by peer.
   std::map<int, uint64_t> received;
 };
 

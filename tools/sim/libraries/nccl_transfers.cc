@@ -40,11 +40,11 @@ struct Buffer {
 bool CanCarry(const Communicator& communicator, CUstream stream) {
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   cuStreamIsCapturing(stream, &capture);
-  return communicator.meeting != nullptr && capture == CU_STREAM_CAPTURE_STATUS_NONE;
+  return communicator.exchange != nullptr && capture == CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-// A transfer that only takes its place on the stream.
-int Pretend(Buffer result, const Communicator& communicator, CUstream stream) {
+// Queues a kernel on the stream and moves no bytes, so the result is unknown.
+int TransferNothing(Buffer result, const Communicator& communicator, CUstream stream) {
   if (const ValueLibrary* values = StartedValues(); values && result.address != nullptr) {
     values->store(AsInteger(result.address), result.size(), nullptr, Certainty::kUnknown);
   }
@@ -89,11 +89,11 @@ struct Delivery {
 int Collect(Buffer from, void* to, Delivery delivery, Communicator* communicator, CUstream stream) {
   if (!CanCarry(*communicator, stream) ||
       (from.size() > kLargestCarried && !from.MayHoldObjects())) {
-    return Pretend({to, from.count * delivery.count, from.type}, *communicator, stream);
+    return TransferNothing({to, from.count * delivery.count, from.type}, *communicator, stream);
   }
   const std::optional<std::vector<char>> message = Pack(from, stream);
   if (!message) return kNcclCudaFailed;
-  const auto all = communicator->meeting->Exchange(*message);
+  const auto all = communicator->exchange->AllGather(*message);
   if (!all) return kNcclRemoteFailed;
   for (int index = 0; index < delivery.count; ++index) {
     const char* arrived = all->data() + (delivery.first + index) * message->size();
@@ -110,8 +110,9 @@ std::string MessageName(const Communicator& communicator, int from, int to, uint
 int Receive(Buffer to, int peer, Communicator* communicator, CUstream stream) {
   const std::string name =
       MessageName(*communicator, peer, communicator->rank, communicator->received[peer]++);
-  const std::optional<std::vector<char>> message = communicator->meeting->Take(name, peer);
-  if (!message || message->size() != to.size() + 1) return Pretend(to, *communicator, stream);
+  const std::optional<std::vector<char>> message = communicator->exchange->Receive(name, peer);
+  if (!message || message->size() != to.size() + 1)
+    return TransferNothing(to, *communicator, stream);
   return Unpack(message->data(), to, stream, Certainty::kComputed);
 }
 
@@ -146,12 +147,12 @@ int ncclSend(const void* from, size_t count, int type, int peer, Communicator* c
              CUstream stream) {
   const Buffer buffer = {from, count, type};
   if (!buffer.MayHoldObjects() || !CanCarry(*communicator, stream)) {
-    return Pretend({}, *communicator, stream);
+    return TransferNothing({}, *communicator, stream);
   }
   const std::optional<std::vector<char>> message = Pack(buffer, stream);
   if (!message) return kNcclCudaFailed;
   const uint64_t number = communicator->sent[peer]++;
-  return Meeting::Leave(MessageName(*communicator, communicator->rank, peer, number), *message)
+  return RankExchange::Send(MessageName(*communicator, communicator->rank, peer, number), *message)
              ? 0
              : kNcclSystemFailed;
 }
@@ -160,7 +161,7 @@ int ncclRecv(void* to, size_t count, int type, int peer, Communicator* communica
              CUstream stream) {
   const Buffer buffer = {to, count, type};
   if (!buffer.MayHoldObjects() || !CanCarry(*communicator, stream)) {
-    return Pretend(buffer, *communicator, stream);
+    return TransferNothing(buffer, *communicator, stream);
   }
   if (group.depth == 0) return Receive(buffer, peer, communicator, stream);
   group.receives.emplace_back([=] { return Receive(buffer, peer, communicator, stream); });
@@ -198,12 +199,12 @@ int ncclAllReduce(const void* from, void* to, size_t count, int type, int /*oper
 
 int ncclReduce(const void* /*from*/, void* to, size_t count, int type, int /*operation*/,
                int /*root*/, Communicator* communicator, CUstream stream) {
-  return Pretend({to, count, type}, *communicator, stream);
+  return TransferNothing({to, count, type}, *communicator, stream);
 }
 
 int ncclReduceScatter(const void* /*from*/, void* to, size_t count, int type, int /*operation*/,
                       Communicator* communicator, CUstream stream) {
-  return Pretend({to, count, type}, *communicator, stream);
+  return TransferNothing({to, count, type}, *communicator, stream);
 }
 
 // Expert parallelism tells each rank in this way how many tokens it will get.

@@ -11,8 +11,8 @@ namespace {
 constexpr uint64_t kLargestRemembered = kMiB;
 constexpr uint64_t kRememberedInAll = 64 * kMiB;
 
-// Whether a write of this size is stored.
-bool Admit(Machine& machine, uint64_t size) {
+// Forgets earlier writes if need be. False if a write of this size is not to be stored.
+bool MakeRoom(Machine& machine, uint64_t size) {
   if (machine.options.real_bytes) return true;
   if (size > kLargestRemembered || machine.memory.remembered_bytes > kRememberedInAll) {
     ForgetBytes(machine);
@@ -62,7 +62,7 @@ bool Store(Machine& machine, Range to, const char* from) {
 }  // namespace
 
 bool CopyBytes(Machine& machine, uint64_t to, uint64_t from, uint64_t size) {
-  if (AddressSpace::Contains(to) && !Admit(machine, size)) return true;
+  if (AddressSpace::Contains(to) && !MakeRoom(machine, size)) return true;
   if (AddressSpace::Contains(to) &&
       (!AddressSpace::Contains(from) || IsRemembered(machine, from))) {
     Remember(machine, {to, size});
@@ -86,7 +86,7 @@ bool FillBytes(Machine& machine, Range range, uint32_t pattern) {
     fill(AsPointer<char*>(range.address), range.size);
     return true;
   }
-  if (!Admit(machine, range.size)) return true;
+  if (!MakeRoom(machine, range.size)) return true;
   Remember(machine, range);
   if (pattern == 0) return Store(machine, range, nullptr);
   return machine.memory.ForEachPiece(range, [&](const Piece& piece) {

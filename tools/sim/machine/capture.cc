@@ -16,7 +16,7 @@ void Join(Capture& capture, StreamState& stream) {
   capture.body.branch_devices.push_back(stream.device);
 }
 
-void Dissolve(Machine& machine, const Capture& capture) {
+void RemoveCapture(Machine& machine, const Capture& capture) {
   for (const Capture::Branch& branch : capture.branches) {
     if (branch.stream != nullptr) branch.stream->capture = nullptr;
   }
@@ -63,13 +63,13 @@ CUresult FinishCapture(Machine& machine, StreamState& stream, uint64_t& graph) {
     graph = capture.id;
     machine.graphs[graph].body = std::make_shared<GraphBody>(std::move(capture.body));
   }
-  Dissolve(machine, capture);
+  RemoveCapture(machine, capture);
   return result;
 }
 
 void LeaveCapture(Machine& machine, StreamState& stream) {
   if (stream.branch == 0) {
-    Dissolve(machine, *stream.capture);
+    RemoveCapture(machine, *stream.capture);
   } else {
     stream.capture->branches[stream.branch].stream = nullptr;
   }

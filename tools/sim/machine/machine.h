@@ -75,7 +75,7 @@ struct Machine {
   Guesses guesses;
   Estimates estimates;
   uint64_t failed_request = 0;             // The latest for which an allocator threw its error.
-  std::chrono::nanoseconds clock_lead{0};  // Of the time that events record over the host's.
+  std::chrono::nanoseconds clock_lead{0};  // Added to the time that an event records.
 
   Timelines timelines;
   std::unordered_map<uint64_t, StreamState> streams;

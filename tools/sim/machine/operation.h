@@ -13,7 +13,7 @@ namespace glassheap::sim {
 
 struct Machine;
 
-// Whose leave an operation needs to reach memory.
+// Which device must have access to the memory that an operation uses.
 enum class Reach : uint8_t {
   kKernel,      // The stream's device must have been given access.
   kDeviceCopy,  // The same for pages; the driver stages a copy of another device's segment.

@@ -46,7 +46,8 @@ std::optional<Shadow::Conflict> Shadow::Use(const Timelines& timelines, Tick tic
     if (lane == tick.lane) {
       if (track.writes == writes) own = &track;
     } else if (writes || track.writes) {
-      if (const auto offset = track.FindAfter(timelines.Horizon(tick.lane, lane), begin, end)) {
+      if (const auto offset =
+              track.FindAfter(timelines.LastOrderedBefore(tick.lane, lane), begin, end)) {
         conflict = Conflict{*offset, lane, track.writes};
       }
     }

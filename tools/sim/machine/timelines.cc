@@ -75,7 +75,7 @@ Clock Timelines::ClockOfDevice(int device) const {
   return clock;
 }
 
-uint64_t Timelines::Horizon(Lane lane, Lane other) const {
+uint64_t Timelines::LastOrderedBefore(Lane lane, Lane other) const {
   return std::max(lanes_[other].observed, lanes_[lane].clock.At(other));
 }
 

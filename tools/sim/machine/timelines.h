@@ -55,7 +55,7 @@ class Timelines {
 
   bool Observed(Tick tick) const { return tick.count <= lanes_[tick.lane].observed; }
   // The last operation of `other` that the next operation of `lane` is sure to follow.
-  uint64_t Horizon(Lane lane, Lane other) const;
+  uint64_t LastOrderedBefore(Lane lane, Lane other) const;
 
   // The host asks. Unless `late`, work is complete as soon as anybody looks.
   bool Poll(const Clock& clock, bool late);

@@ -88,7 +88,8 @@ extern "C" {
 
 cudaError_t cudaGetDevice(int* device) {
   const int current = CurrentContext();
-  return current != kNoContext ? Report(Give(device, current)) : Ask(Give<int, int>, device, 0);
+  return current != kNoContext ? Report(Give(device, current))
+                               : ForwardNoContext(Give<int, int>, device, 0);
 }
 
 cudaError_t cudaSetDevice(int device) {
@@ -98,19 +99,20 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaGetDeviceCount(int* count) {
   Give(count, 0);
-  return Ask(cuDeviceGetCount, count);
+  return ForwardNoContext(cuDeviceGetCount, count);
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return Ask(DescribeDevice, properties, device);
+  return ForwardNoContext(DescribeDevice, properties, device);
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return Ask(cuDeviceGetAttribute, value, static_cast<CUdevice_attribute>(attribute), device);
+  return ForwardNoContext(cuDeviceGetAttribute, value, static_cast<CUdevice_attribute>(attribute),
+                          device);
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
-  return Ask(cuDeviceGetPCIBusId, id, length, device);
+  return ForwardNoContext(cuDeviceGetPCIBusId, id, length, device);
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
@@ -118,7 +120,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
-  return Ask(cuDeviceCanAccessPeer, can, device, peer);
+  return ForwardNoContext(cuDeviceCanAccessPeer, can, device, peer);
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
@@ -140,13 +142,13 @@ cudaError_t cudaPeekAtLastError() { return static_cast<cudaError_t>(this_thread.
 
 cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long /*flags*/,
                                     cudaDriverEntryPointQueryResult* status) {
-  return Ask(GetEntryPoint, name, function, kCudaVersion, status);
+  return ForwardNoContext(GetEntryPoint, name, function, kCudaVersion, status);
 }
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
                                              unsigned long long /*flags*/,
                                              cudaDriverEntryPointQueryResult* status) {
-  return Ask(GetEntryPoint, name, function, static_cast<int>(version), status);
+  return ForwardNoContext(GetEntryPoint, name, function, static_cast<int>(version), status);
 }
 
 cudaError_t cudaProfilerStart() { return cudaSuccess; }

@@ -28,7 +28,7 @@ cudaError_t Forward(Function function, Arguments... arguments) {
 
 // The same for a function that needs no context, and starts none.
 template <typename Function, typename... Arguments>
-cudaError_t Ask(Function function, Arguments... arguments) {
+cudaError_t ForwardNoContext(Function function, Arguments... arguments) {
   if (CurrentContext() == kNoContext) {
     if (const CUresult error = cuInit(0)) return Report(error);
   }

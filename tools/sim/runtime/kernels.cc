@@ -115,7 +115,7 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library,
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t /*library*/) { return cudaSuccess; }
 
-// A device variable's host twin stands in for it.
+// The host's copy of a device variable stands in for it.
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   return Report(Give(address, AsPointer(AsInteger(symbol))));
 }

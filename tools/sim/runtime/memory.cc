@@ -79,7 +79,7 @@ cudaError_t cudaHostGetDevicePointer(void** result, void* pointer, unsigned /*fl
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return Ask(DescribePointer, attributes, pointer);
+  return ForwardNoContext(DescribePointer, attributes, pointer);
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind /*kind*/) {

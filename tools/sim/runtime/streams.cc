@@ -66,7 +66,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return Forward(cuEventCreate, event, flags);
 }
 
-cudaError_t cudaEventDestroy(cudaEvent_t event) { return Ask(cuEventDestroy, event); }
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return ForwardNoContext(cuEventDestroy, event); }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return Forward(cuEventRecord, event, stream);
@@ -76,12 +76,14 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
   return Forward(cuEventRecordWithFlags, event, stream, flags);
 }
 
-cudaError_t cudaEventQuery(cudaEvent_t event) { return Ask(cuEventQuery, event); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return ForwardNoContext(cuEventQuery, event); }
 
-cudaError_t cudaEventSynchronize(cudaEvent_t event) { return Ask(cuEventSynchronize, event); }
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return ForwardNoContext(cuEventSynchronize, event);
+}
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  return Ask(cuEventElapsedTime, milliseconds, start, end);
+  return ForwardNoContext(cuEventElapsedTime, milliseconds, start, end);
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
@@ -112,7 +114,7 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatu
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
   auto exchanged = static_cast<CUstreamCaptureMode>(*mode);
-  const cudaError_t result = Ask(cuThreadExchangeStreamCaptureMode, &exchanged);
+  const cudaError_t result = ForwardNoContext(cuThreadExchangeStreamCaptureMode, &exchanged);
   Give(mode, exchanged);
   return result;
 }
@@ -139,12 +141,12 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   DropUserObjects(graph);
-  return Ask(cuGraphDestroy, graph);
+  return ForwardNoContext(cuGraphDestroy, graph);
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   DropUserObjects(executable);
-  return Ask(cuGraphExecDestroy, executable);
+  return ForwardNoContext(cuGraphExecDestroy, executable);
 }
 
 }  // extern "C"

@@ -12,7 +12,7 @@ namespace glassheap::sim {
 
 extern "C" {
 
-// Stream-ordered pools and managed memory: their policy is the driver's secret.
+// Stream-ordered pools and managed memory: the driver's policy for them is not public.
 GLASSHEAP_UNSUPPORTED(cudaDeviceGetDefaultMemPool);
 GLASSHEAP_UNSUPPORTED(cudaDeviceGetGraphMemAttribute);
 GLASSHEAP_UNSUPPORTED(cudaDeviceSetGraphMemAttribute);
@@ -32,7 +32,7 @@ GLASSHEAP_UNSUPPORTED(cudaGraphNodeGetDependencies);
 GLASSHEAP_UNSUPPORTED(cudaStreamBeginCaptureToGraph);
 GLASSHEAP_UNSUPPORTED(cudaStreamUpdateCaptureDependencies);
 
-// So is loaded code.
+// Loaded code is opaque too.
 GLASSHEAP_UNSUPPORTED(cudaLibraryGetGlobal);
 GLASSHEAP_UNSUPPORTED(cudaLibraryGetKernelCount);
 GLASSHEAP_UNSUPPORTED(cudaLibraryGetManaged);

@@ -26,7 +26,7 @@ struct Entry {
   c10::weak_intrusive_ptr<c10::StorageImpl> storage;  // Keeps the key from being used again.
   Bytes bytes;
   Certainty certainty = Certainty::kComputed;
-  uint64_t epoch = 0;  // Of DoubtAll, as of the first write.
+  uint64_t epoch = 0;  // Of MarkAllStandIn, as of the first write.
   bool seldom_true = false;
 };
 
@@ -188,7 +188,7 @@ void MarkSeldomTrue(const at::Tensor& tensor) {
   }
 }
 
-void DoubtAll() {
+void MarkAllStandIn() {
   const std::lock_guard lock(TheTable().mutex);
   ++TheTable().epoch;
 }

@@ -36,7 +36,7 @@ void Forget(const at::Tensor& tensor);
 void MarkEmpty(const at::Tensor& tensor);
 void MarkSeldomTrue(const at::Tensor& tensor);
 // A kernel that is none of PyTorch's operators has run, and may have written anywhere.
-void DoubtAll();
+void MarkAllStandIn();
 
 Certainty LoadBytes(uint64_t address, std::span<char> bytes);
 void StoreBytes(uint64_t address, uint64_t size, const char* bytes, Certainty certainty);

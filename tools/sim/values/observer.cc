@@ -103,7 +103,7 @@ std::unique_ptr<at::ObserverContext> Start(const at::RecordFunction& function) {
   call->arguments.assign(function.inputs().end() - op->schema->arguments().size(),
                          function.inputs().end());
   call->launches_before = ThreadLaunches();
-  if (innermost == nullptr && call->launches_before != launches_seen) DoubtAll();
+  if (innermost == nullptr && call->launches_before != launches_seen) MarkAllStandIn();
   const bool reads =
       op->rule == Rule::kItem || op->rule == Rule::kNonzero || op->rule == Rule::kUnique;
   if (reads && IsOnDevice(call->arguments[0].toTensor())) {

@@ -21,7 +21,7 @@ enum class ReadKind : uint8_t {
   kMany,  // Several integers, or bytes of an unknown type.
 };
 
-// A computed value matters only as the last word on a loop that went by stand-ins before.
+// A computed value is noted only to override an uncomputed bool that the same stack read before.
 void NoteRead(ReadKind kind, Certainty certainty, bool is_true);
 
 }  // namespace glassheap::sim
