@@ -5,8 +5,8 @@
 #include <cuda.h>
 
 #include <cstdint>
-#include <memory>
 
+#include "allocator/base/descriptor.h"
 #include "tools/sim/control.h"
 #include "tools/sim/machine/shadow.h"
 
@@ -53,7 +53,7 @@ class Allocation {
  private:
   DeviceMemory* payer_;
   char* bytes_ = nullptr;
-  int descriptor_ = -1;
+  Descriptor file_;  // Open once Share has succeeded.
   bool shared_ = false;
 };
 

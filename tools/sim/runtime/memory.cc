@@ -3,7 +3,6 @@
 
 #include "tools/sim/driver/call.h"
 #include "tools/sim/driver/callbacks.h"
-#include "tools/sim/driver/copies.h"
 #include "tools/sim/runtime/forward.h"
 
 namespace glassheap::sim {
@@ -80,7 +79,7 @@ cudaError_t cudaHostGetDevicePointer(void** result, void* pointer, unsigned /*fl
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return Ask(DescribePointer, attributes, pointer);
+  return ForwardNoContext(DescribePointer, attributes, pointer);
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind /*kind*/) {
