@@ -8,7 +8,6 @@
 #include <exception>
 #include <optional>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -16,7 +15,6 @@
 #include "allocator/io/output.h"
 #include "allocator/render/dump.h"
 #include "allocator/render/oom_message.h"
-#include "allocator/render/text.h"
 #include "hooks/diagnosis/dump_folder.h"
 #include "hooks/diagnosis/oom_answers.h"
 #include "hooks/diagnosis/process.h"
@@ -33,18 +31,7 @@
 namespace glassheap {
 namespace {
 
-// Lines may be marked before the first allocation. Never destroyed, like all state here: blocks
-// are allocated and dumps written while the process exits.
-struct IntendedLines {
-  absl::Mutex mutex;
-  std::vector<std::string> lines ABSL_GUARDED_BY(mutex);
-};
-
-IntendedLines& Intended() {
-  static auto* const intended = new IntendedLines;
-  return *intended;
-}
-
+// Never destroyed: blocks are allocated and dumps written while the process exits.
 struct Diagnosis {
   Diagnosis(HeapView& heaps, const Settings& settings)
       : heaps(heaps),
@@ -52,11 +39,16 @@ struct Diagnosis {
         steps(
             heaps, [](SiteId site) { return TraitsOf(DescribeWithoutSymbols(site)); },
             RunningModuleId),
-        folder(settings.out) {}
+        folder(settings.out) {
+    for (const std::string& line : settings.intended) {
+      if (std::ranges::count(intended, line) == 0) intended.push_back(line);
+    }
+  }
 
   HeapView& heaps;
   const pid_t pid = getpid();
   const double holder_seconds;
+  std::vector<std::string> intended;  // The setting, without repeats.
   StepSampler steps;
   DumpFolder folder;
   OomAnswers ooms{steps, folder};
@@ -90,9 +82,7 @@ Snapshot Gather(Diagnosis& diagnosis, Occasion occasion,
   DescribeProcess(snapshot);
   diagnosis.ooms.CountIn(snapshot);
   diagnosis.steps.Fill(snapshot);
-  IntendedLines& intended = Intended();
-  const absl::MutexLock lock(&intended.mutex);
-  snapshot.intended = intended.lines;
+  snapshot.intended = diagnosis.intended;
   return snapshot;
 }
 
@@ -136,7 +126,6 @@ void DoExitWork(Diagnosis& diagnosis) {
 
 void StartDiagnosis(HeapView& heaps, const Settings& settings) {
   StartHoldings(settings);
-  for (const std::string& line : settings.intended) MarkIntended(line);
   auto* diagnosis = new Diagnosis(heaps, settings);
   if (program_marks_steps) diagnosis->steps.Mark();
   started.store(diagnosis, std::memory_order_release);
@@ -248,12 +237,6 @@ void MarkStep() noexcept {
     diagnosis->steps.Mark();
     return true;
   });
-}
-
-void MarkIntended(std::string_view where) {
-  IntendedLines& intended = Intended();
-  const absl::MutexLock lock(&intended.mutex);
-  if (std::ranges::count(intended.lines, where) == 0) intended.lines.emplace_back(where);
 }
 
 void WriteExitDump(bool died_of_oom) noexcept {

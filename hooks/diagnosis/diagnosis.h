@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "allocator/base/export.h"
 #include "allocator/base/ids.h"
@@ -62,9 +61,6 @@ GLASSHEAP_SHARED void WriteDump(const std::string& path);
 
 // Ends a step. From the first call on, steps are no longer detected.
 GLASSHEAP_SHARED void MarkStep() noexcept;
-
-// Growth at this line ("train.py:41") is no finding.
-GLASSHEAP_SHARED void MarkIntended(std::string_view where);
 
 // Writes the exit dump if `glassheap run --out` asked for one and this process used a device. Only
 // the first call does anything. Python calls it while its variables still exist; otherwise it runs

@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 #include "allocator/base/sizes.h"

@@ -8,7 +8,6 @@
 #include "hooks/diagnosis/diagnosis.h"
 #include "hooks/process/notice.h"
 #include "hooks/record/recorder.h"
-#include "hooks/record/trace_file.h"
 #include "hooks/sites/sites.h"
 
 namespace glassheap {

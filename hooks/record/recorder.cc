@@ -7,7 +7,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "allocator/base/status_macros.h"
 #include "allocator/trace/recording.h"
 #include "hooks/process/notice.h"

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <thread>
-#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 

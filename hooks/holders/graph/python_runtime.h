@@ -115,8 +115,8 @@ class PythonRuntime {
   // `deadline`: its holder may be waiting for a lock that the caller holds. For the same reason the
   // caller does not wait for that thread to drop the job's result.
   virtual bool WithGil(const Job& job, Clock::time_point deadline) = 0;
-  // Runs the collector on a thread of its own. False if that did not finish in time.
-  virtual bool Collect() = 0;
+  // Runs the collector on a thread of its own, and waits for that for a limited time.
+  virtual void Collect() = 0;
 
   // These need the GIL.
   virtual std::unique_ptr<ObjectHeap> Open(GraphBuilder& graph) = 0;

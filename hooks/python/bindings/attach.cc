@@ -80,13 +80,13 @@ class CPython final : public PythonRuntime {
 
   // Inside an operator, autograd and other dispatch keys are off, so that a finalizer's tensors
   // would lose their grad_fn. A new thread has none of that state.
-  bool Collect() override {
+  void Collect() override {
     PyThreadState* const own = glassheap_holds_gil() ? PyEval_SaveThread() : nullptr;
     const absl::Cleanup resume = [&] {
       if (own != nullptr) PyEval_RestoreThread(own);
     };
-    return RunOnNewThread(CollectNow, Clock::now() + kLongestWaitToCollect,
-                          Clock::now() + kLongestCollection);
+    RunOnNewThread(CollectNow, Clock::now() + kLongestWaitToCollect,
+                   Clock::now() + kLongestCollection);
   }
 
   std::unique_ptr<ObjectHeap> Open(GraphBuilder& graph) override {

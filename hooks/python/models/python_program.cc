@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <chrono>
 #include <fstream>
-#include <ranges>
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "hooks/python/cpython/objects.h"

@@ -1,5 +1,4 @@
 // Where the search of Python's objects starts.
-#include <algorithm>
 #include <map>
 
 #include "hooks/python/cpython/objects.h"
