@@ -67,13 +67,11 @@ void RememberWholeSearch(const ScanResult& scan) {
 
 // At an OOM, if a hundredth of what is live has no holder yet. Otherwise, if anything has none.
 bool NeedsDeeperSearch(const ScanResult& scan, bool out_of_memory) {
-  uint64_t live = 0;
-  for (const ScannedBlock& block : scan.blocks) live += block.record->size;
   uint64_t unexplained = 0;
   for (const auto& [site, bytes] : Unexplained(scan)) {
     if (!out_of_memory || bytes > UnexplainedBefore()[site] * 3 / 2) unexplained += bytes;
   }
-  return unexplained > (out_of_memory ? live / 100 : 0);
+  return unexplained > (out_of_memory ? scan.live_bytes / 100 : 0);
 }
 
 // Made on the thread that asks; the search itself may run on another.
@@ -121,7 +119,7 @@ class Search {
   void GiveUp(std::string_view why) {
     const ReferenceGraph nothing;
     result_.roles = ListRoles(ScanResult(nothing, snapshot_, workspaces_));
-    result_.left_out = absl::StrCat("Python's objects were not searched: ", std::string(why));
+    result_.left_out = absl::StrCat("Python's objects were not searched: ", why);
   }
 
   void SearchGraphs() {

@@ -20,8 +20,8 @@ namespace {
 constexpr uint64_t kLeastUnlisted = 128 * kMiB;
 
 OutsideMemory Unknown(std::string_view reason) {
-  return {.note = absl::StrCat("Other processes' memory is not told apart from this one's: ",
-                               std::string(reason), ".")};
+  return {.note = absl::StrCat(
+              "Other processes' memory is not told apart from this one's: ", reason, ".")};
 }
 
 // Its functions throw std::runtime_error, with a reason for Unknown().

@@ -15,14 +15,19 @@
 namespace glassheap {
 
 // The thread blocks all signals, so that it takes none that the program waits for.
-inline bool StartThread(std::function<void()> work) {
+inline std::thread ThreadWithoutSignals(std::function<void()> work) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const absl::Cleanup restore = [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); };
+  return std::thread(std::move(work));
+}
+
+// A detached one. False if it could not be started.
+inline bool StartThread(std::function<void()> work) {
   try {
-    std::thread(std::move(work)).detach();
+    ThreadWithoutSignals(std::move(work)).detach();
     return true;
   } catch (const std::system_error&) {
     return false;

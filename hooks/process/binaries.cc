@@ -63,9 +63,7 @@ int AddBinary(dl_phdr_info* info, size_t, void* result) {
 }  // namespace
 
 const Binary* Binaries::Containing(uintptr_t address) const {
-  const auto after = std::upper_bound(
-      all.begin(), all.end(), address,
-      [](uintptr_t wanted, const Binary& binary) { return wanted < binary.begin; });
+  const auto after = std::ranges::upper_bound(all, address, {}, &Binary::begin);
   return after != all.begin() && address < (after - 1)->end ? &*(after - 1) : nullptr;
 }
 
@@ -86,8 +84,7 @@ std::shared_ptr<const Binaries> LoadedBinaries() {
   }
   auto binaries = std::make_shared<Binaries>();
   dl_iterate_phdr(AddBinary, binaries.get());
-  std::sort(binaries->all.begin(), binaries->all.end(),
-            [](const Binary& a, const Binary& b) { return a.begin < b.begin; });
+  std::ranges::sort(binaries->all, {}, &Binary::begin);
   const ForkSafeLock lock(latest.mutex);
   return latest.binaries = binaries;
 }

@@ -46,16 +46,16 @@ const char* CheckTorch() {
         library, GLASSHEAP_TORCH_VERSION);
   }
   const uint64_t version = TorchVersion(library);
+  const bool recent_enough = version >> 48 >= 0x020a;
   char loaded[32] = "older than 2.10";
-  if (version >> 48 >= 0x020a) {
+  if (recent_enough) {
     snprintf(loaded, sizeof(loaded), "%d.%d.%d", static_cast<uint8_t>(version >> 56),
              static_cast<uint8_t>(version >> 48), static_cast<uint8_t>(version >> 40));
   }
   if (strcmp(loaded, GLASSHEAP_TORCH_RELEASE) == 0) return nullptr;
   return FormatMismatch(
       "Glassheap was built for PyTorch %s, but this process has PyTorch %s (%s). %s",
-      GLASSHEAP_TORCH_VERSION, loaded, library,
-      version >> 48 >= 0x020a ? kHowToRebuild : "Upgrade PyTorch.");
+      GLASSHEAP_TORCH_VERSION, loaded, library, recent_enough ? kHowToRebuild : "Upgrade PyTorch.");
 }
 
 const char* CheckCuda() {

@@ -1,14 +1,11 @@
 #include "hooks/record/recorder.h"
 
-#include <pthread.h>
-
-#include <csignal>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
 #include "allocator/base/status_macros.h"
 #include "allocator/trace/recording.h"
+#include "hooks/process/background.h"
 #include "hooks/process/notice.h"
 #include "hooks/record/trace_file.h"
 
@@ -88,12 +85,7 @@ class Transcript {
 Recorder::Recorder(Options options) : options_(std::move(options)) {
   // The thread takes none of the job's signals, and a closed pipe or a file size limit gives it an
   // error instead of killing the job.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const absl::Cleanup restore = [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); };
-  writer_ = std::thread([this] { WriteUntilStopped(); });
+  writer_ = ThreadWithoutSignals([this] { WriteUntilStopped(); });
 }
 
 Recorder::~Recorder() {

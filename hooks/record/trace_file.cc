@@ -24,16 +24,14 @@ std::string OtherName(std::filesystem::path path, int attempt) {
 
 }  // namespace
 
-TraceFile::~TraceFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 absl::Status TraceFile::Create() {
   std::error_code ignored;
   const bool pipe_or_device = std::filesystem::is_other(path_, ignored);
   const int flags = O_WRONLY | O_CLOEXEC | (pipe_or_device ? 0 : O_CREAT | O_EXCL);
   const std::string wanted = path_;
-  for (int attempt = 1; (descriptor_ = open(path_.c_str(), flags, 0666)) < 0; ++attempt) {
+  for (int attempt = 1;; ++attempt) {
+    descriptor_ = Descriptor(open(path_.c_str(), flags, 0666));
+    if (descriptor_.is_open()) break;
     if (errno != EEXIST || attempt == kMostNames) return SystemError("cannot be created");
     path_ = OtherName(wanted, attempt);
   }
@@ -42,8 +40,8 @@ absl::Status TraceFile::Create() {
 }
 
 absl::Status TraceFile::Append(std::string_view text) {
-  if (descriptor_ < 0) GLASSHEAP_TRY(Create());
-  return WriteAll(descriptor_, text);
+  if (!descriptor_.is_open()) GLASSHEAP_TRY(Create());
+  return WriteAll(descriptor_.number(), text);
 }
 
 }  // namespace glassheap

@@ -7,15 +7,13 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "allocator/base/descriptor.h"
 
 namespace glassheap {
 
 class TraceFile {
  public:
   explicit TraceFile(std::string path) : path_(std::move(path)) {}
-  TraceFile(const TraceFile&) = delete;
-  TraceFile& operator=(const TraceFile&) = delete;
-  ~TraceFile();
 
   // The first call makes the file. If another process of the job has the name, this one's id goes
   // before the extension: train.4242.trace.
@@ -27,7 +25,7 @@ class TraceFile {
   absl::Status Create();
 
   std::string path_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
 };
 
 }  // namespace glassheap

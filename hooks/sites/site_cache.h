@@ -30,6 +30,10 @@ inline uint64_t Mix(uint64_t hash, uint64_t word) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
+inline uint64_t HashOf(const void* object) {
+  return Mix(Mix(0, reinterpret_cast<uintptr_t>(object)), 0);
+}
+
 // It has a fixed size, and so may forget any entry. Hashes that agree in 61 bits count as equal.
 class SiteCache {
  public:

@@ -43,7 +43,6 @@ constexpr uint64_t kAccumulatorNumber = UINT64_MAX;
 constinit SiteCache accumulators;
 constinit SiteCache accumulators_modules;
 constinit SiteCache accumulators_tags;
-uint64_t HashOf(const void* node) { return Mix(Mix(0, reinterpret_cast<uintptr_t>(node)), 0); }
 
 SiteId ForwardOf(const Node& node, bool allocating) {
   if (node.sequence_nr() == kAccumulatorNumber) {

@@ -26,6 +26,10 @@ class Links {
   const Vertex& operator[](VertexId vertex) const { return graph_.vertices[vertex]; }
   bool Is(VertexId vertex, VertexKind kind) const { return (*this)[vertex].kind == kind; }
 
+  // The vertex must be a root, or a node.
+  const Root& AsRoot(VertexId root) const { return graph_.roots[(*this)[root].detail]; }
+  const NodeNumber& NumberOf(VertexId node) const { return graph_.nodes[(*this)[node].detail]; }
+
   std::span<const Link> From(VertexId vertex) const { return out_.Of(vertex); }
   std::span<const Link> Into(VertexId vertex) const { return in_.Of(vertex); }
 

@@ -51,8 +51,7 @@ class Paths::Walk {
     for (VertexId vertex = 0; vertex < links_.size(); ++vertex) {
       if (!StartsPath(links_, vertex, round, again)) continue;
       const bool root = links_.Is(vertex, VertexKind::kRoot);
-      Arrive({vertex}, kNoVertex,
-             {round, root ? links_.graph().roots[links_[vertex].detail].lifetime : Lifetime()});
+      Arrive({vertex}, kNoVertex, {round, root ? links_.AsRoot(vertex).lifetime : Lifetime()});
     }
     for (; !queues_.empty() && queues_.begin()->first.first == round;
          queues_.erase(queues_.begin())) {
@@ -118,7 +117,7 @@ Paths::Paths(const Links& links) : places_(links.size()) {
 std::vector<VertexId> Paths::PathTo(VertexId vertex) const {
   std::vector<VertexId> path;
   for (; vertex != kNoVertex; vertex = parent(vertex)) path.push_back(vertex);
-  std::reverse(path.begin(), path.end());
+  std::ranges::reverse(path);
   return path;
 }
 

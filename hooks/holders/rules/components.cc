@@ -22,9 +22,7 @@ void NoteActivations(const ScanResult& scan, VertexId node, Component& component
 
 Component Grow(const ScanResult& scan, VertexId seed, VertexSet& remaining) {
   const Links& links = scan.links;
-  const auto sequence = [&](VertexId node) {
-    return links.graph().nodes[links[node].detail].sequence;
-  };
+  const auto sequence = [&](VertexId node) { return links.NumberOf(node).sequence; };
   Component component{.nodes = {seed}, .newest = seed, .oldest = seed};
   absl::flat_hash_set<const ScannedBlock*> counted;
   remaining[seed] = false;

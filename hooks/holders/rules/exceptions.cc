@@ -69,10 +69,8 @@ std::pair<Holder, std::vector<Holder>> PathsTo(const std::vector<VertexId>& endp
 }
 
 bool IsBeingHandled(const Links& links, VertexId exception) {
-  const auto into = links.Into(exception);
-  return std::any_of(into.begin(), into.end(), [&](const Links::Link& link) {
-    return links.Is(link.other, VertexKind::kRoot) &&
-           links.graph().roots[links[link.other].detail].handling;
+  return std::ranges::any_of(links.Into(exception), [&](const Links::Link& link) {
+    return links.Is(link.other, VertexKind::kRoot) && links.AsRoot(link.other).handling;
   });
 }
 
@@ -80,7 +78,7 @@ HoldEvidence EvidenceFor(VertexId endpoint, const Holder& holder, const RuleCont
   const Links& links = context.scan.links;
   std::vector<VertexId> path = context.scan.paths.PathTo(endpoint);
   const auto is_exception = [&](VertexId vertex) { return links[vertex].traits.exception; };
-  path.erase(std::find_if(path.begin(), path.end(), is_exception) + 1, path.end());
+  path.erase(std::ranges::find_if(path, is_exception) + 1, path.end());
   Holder variable = context.names.OfPath(path);
   HoldReason reason = HoldReason::kStoredError;
   if (ContainerOf(holder).size() < variable.size() && !StartsWith(holder, variable)) {

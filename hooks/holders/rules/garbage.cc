@@ -48,12 +48,10 @@ bool HasLink(const Links& links, const Cycle& cycle, const Predicate& holds) {
 void Describe(const Cycle& cycle, const RuleContext& context, Holding& holding) {
   const Links& links = context.scan.links;
   const auto in_loop = [&](const auto& holds) {
-    return std::any_of(cycle.loop.begin(), cycle.loop.end(),
-                       [&](VertexId vertex) { return holds(links[vertex]); });
+    return std::ranges::any_of(cycle.loop, [&](VertexId vertex) { return holds(links[vertex]); });
   };
-  const auto endpoint = std::find_if(cycle.tail.begin(), cycle.tail.end(), [&](VertexId vertex) {
-    return !links.Is(vertex, VertexKind::kObject);
-  });
+  const auto endpoint = std::ranges::find_if(
+      cycle.tail, [&](VertexId vertex) { return !links.Is(vertex, VertexKind::kObject); });
   holding.holder = context.names.OfLoosePath({cycle.tail.begin(), endpoint + 1});
   holding.evidence = {
       .reason = HoldReason::kCycle,

@@ -48,25 +48,15 @@ class LingeringFinder {
  private:
   bool Saves(VertexId vertex) const {
     if (!links_.Is(vertex, VertexKind::kNode) || links_[vertex].traits.released) return false;
-    const auto out = links_.From(vertex);
-    return std::any_of(out.begin(), out.end(),
-                       [](const Links::Link& link) { return link.kind == EdgeKind::kSaved; });
-  }
-
-  const NodeNumber& NumberOf(VertexId node) const {
-    return links_.graph().nodes[links_[node].detail];
-  }
-
-  template <typename Predicate>
-  static bool AnyNode(const Component& component, const Predicate& holds) {
-    return std::any_of(component.nodes.begin(), component.nodes.end(), holds);
+    return std::ranges::any_of(
+        links_.From(vertex), [](const Links::Link& link) { return link.kind == EdgeKind::kSaved; });
   }
 
   bool WasRetained(const Component& component) const {
-    return AnyNode(component, [&](VertexId node) {
-      return std::any_of(
-          now_.retained.begin(), now_.retained.end(),
-          [&](const RetainedRange& range) { return range.Contains(NumberOf(node)); });
+    return std::ranges::any_of(component.nodes, [&](VertexId node) {
+      return std::ranges::any_of(now_.retained, [&](const RetainedRange& range) {
+        return range.Contains(links_.NumberOf(node));
+      });
     });
   }
 
@@ -119,9 +109,7 @@ class LingeringFinder {
   }
 
   void AddGraph(const Component& component, HoldReason reason) {
-    auto found =
-        std::find_if(result_.graphs.begin(), result_.graphs.end(),
-                     [&](const LingeringGraphs& graphs) { return graphs.reason == reason; });
+    auto found = std::ranges::find(result_.graphs, reason, &LingeringGraphs::reason);
     if (found == result_.graphs.end()) found = result_.graphs.insert(found, {.reason = reason});
     found->nodes.insert(found->nodes.end(), component.nodes.begin(), component.nodes.end());
   }
@@ -133,7 +121,8 @@ class LingeringFinder {
     for (const Component& component : components) {
       if (WasRetained(component)) {
         if (now_.out_of_memory) AddGraph(component, HoldReason::kRetained);
-      } else if (AnyNode(component, [&](VertexId node) { return below_released[node]; })) {
+      } else if (std::ranges::any_of(component.nodes,
+                                     [&](VertexId node) { return below_released[node]; })) {
         AddGraph(component, HoldReason::kBrokeOff);
       } else if (now_.out_of_memory || !above_released[component.newest]) {
         // The other kind is a branch that the loss left out, as healthy models have.
@@ -147,12 +136,12 @@ class LingeringFinder {
     uint64_t latest = 0;
     for (VertexId v = 0; v < links_.size(); ++v) {
       if (!links_.Is(v, VertexKind::kNode) || links_[v].traits.leaf) continue;
-      const bool mine = NumberOf(v).thread == now_.thread;
-      if (mine && running_[v]) latest = std::max(latest, NumberOf(v).sequence);
+      const bool mine = links_.NumberOf(v).thread == now_.thread;
+      if (mine && running_[v]) latest = std::max(latest, links_.NumberOf(v).sequence);
     }
     const Component* newest = nullptr;
     for (const Component& component : components) {
-      const NodeNumber& number = NumberOf(component.newest);
+      const NodeNumber& number = links_.NumberOf(component.newest);
       if (number.thread != now_.thread || number.sequence < latest) continue;
       latest = number.sequence;
       newest = &component;
@@ -171,7 +160,8 @@ class LingeringFinder {
   }
 
   std::optional<HoldReason> Staleness(const Component& component) const {
-    if (!AnyNode(component, [&](VertexId node) { return links_[node].traits.stale; })) {
+    if (!std::ranges::any_of(component.nodes,
+                             [&](VertexId node) { return links_[node].traits.stale; })) {
       return std::nullopt;
     }
     const bool retained = WasRetained(component);
@@ -186,9 +176,9 @@ class LingeringFinder {
     const VertexSet shares = SharingParameters(newest);
     const auto is_older_pass = [&](const Component& component) {
       return &component != newest && shares[component.newest] &&
-             NumberOf(component.newest).thread == now_.thread;
+             links_.NumberOf(component.newest).thread == now_.thread;
     };
-    const size_t older_passes = std::count_if(components.begin(), components.end(), is_older_pass);
+    const size_t older_passes = std::ranges::count_if(components, is_older_pass);
     const SkippedGuess guess(links_, now_, /*python=*/objects_ != nullptr, newest, older_passes);
     const std::vector<const Component*> cut_off = guess.CutOffByError(components);
     const auto guess_for = [&](const Component& component) -> std::optional<HoldReason> {

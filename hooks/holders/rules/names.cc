@@ -102,7 +102,7 @@ NameGroup Names::NameGroupOf(VertexId endpoint) const {
 const Root* Names::RootOf(VertexId vertex) const {
   const VertexId start = positions_[vertex].start;
   if (start == kNoVertex || !scan_.links.Is(start, VertexKind::kRoot)) return nullptr;
-  return &scan_.links.graph().roots[scan_.links[start].detail];
+  return &scan_.links.AsRoot(start);
 }
 
 std::vector<Holder> Names::Steps(std::span<const VertexId> path) const {
@@ -110,7 +110,7 @@ std::vector<Holder> Names::Steps(std::span<const VertexId> path) const {
   const std::span<const VertexId> whole = path;
   std::vector<Holder> parts;
   if (links.Is(path.front(), VertexKind::kRoot)) {
-    const Root& root = links.graph().roots[links[path.front()].detail];
+    const Root& root = links.AsRoot(path.front());
     if (root.keeper != HoldReason::kNone) return {root.name};
     parts = {root.name, {}};
     path = path.subspan(1);

@@ -52,8 +52,7 @@ class Grouping {
     std::erase_if(groups_, [](const Group& group) {
       return group.blocks.empty() && group.nodes.size() < kNodesWorthAHolding;
     });
-    std::stable_sort(groups_.begin(), groups_.end(),
-                     [](const Group& a, const Group& b) { return a.Weight() > b.Weight(); });
+    std::ranges::stable_sort(groups_, std::greater(), &Group::Weight);
     groups_.resize(std::min(groups_.size(), kMostHolders));
     return std::move(groups_);
   }
@@ -73,9 +72,7 @@ void AddOtherOwners(const Group& group, const RuleContext& context, Holding& hol
   const Root* owner = names.RootOf(group.first);
   if (owner == nullptr || owner->keeper != HoldReason::kNone || holding.blocks.empty()) return;
   std::vector<const ScannedBlock*> blocks;
-  for (const Address address : holding.blocks) {
-    blocks.push_back(&scan.blocks[scan.index_of_block.at(address)]);
-  }
+  for (const Address address : holding.blocks) blocks.push_back(&scan.BlockAt(address));
   const auto middle = blocks.begin() + std::ssize(blocks) / 2;
   std::ranges::nth_element(blocks, middle, {},
                            [](const auto* block) { return block->record->step; });
@@ -85,7 +82,7 @@ void AddOtherOwners(const Group& group, const RuleContext& context, Holding& hol
   std::map<NameGroup, std::pair<VertexId, VertexId>> others;
   for (const VertexId vertex : links.Select([&](VertexId v) { return above[v]; })) {
     const Root* root = names.RootOf(vertex);
-    if (context.scan.paths.endpoint(vertex) != vertex || root == nullptr ||
+    if (scan.paths.endpoint(vertex) != vertex || root == nullptr ||
         root->lifetime != owner->lifetime || root->keeper != HoldReason::kNone) {
       continue;
     }

@@ -52,9 +52,7 @@ std::vector<VertexId> FindGraphsOfDeletedModels(const ScanResult& scan, const Ve
 
   uint64_t bytes = 0;
   for (const VertexId leaf : orphans) bytes += links[TensorOfLeaf(links, leaf)].detail * kKiB;
-  uint64_t live = 0;
-  for (const ScannedBlock& block : scan.blocks) live += block.record->size;
-  if (bytes <= live / kLeastShareOfLive) return {};
+  if (bytes <= scan.live_bytes / kLeastShareOfLive) return {};
   const VertexSet above = links.Above(std::move(orphans), kNextLink);
   return links.Select([&](VertexId v) { return above[v] && is_idle(v); });
 }

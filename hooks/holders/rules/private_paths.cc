@@ -24,7 +24,7 @@ const Root* UsersVariableFor(const Links& links, VertexId vertex) {
   for (const Links::Link& link : links.Into(vertex)) {
     const Vertex& holder = links[link.other];
     if (holder.kind == VertexKind::kRoot && holder.tier == Tier::kVariables) {
-      return &links.graph().roots[holder.detail];
+      return &links.AsRoot(link.other);
     }
   }
   return nullptr;

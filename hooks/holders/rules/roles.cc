@@ -85,7 +85,7 @@ std::vector<TensorRecord> ListTensors(const ScanResult& scan) {
   constexpr size_t kMostTensors = 2048;
   const auto rank = [&](const TensorRecord* tensor) {
     return std::tuple(
-        scan.blocks[scan.index_of_block.at(tensor->block)].record->size, tensor->block,
+        scan.BlockAt(tensor->block).record->size, tensor->block,
         std::reduce(tensor->shape.begin(), tensor->shape.end(), uint64_t{1}, std::multiplies()),
         tensor->shape.size());
   };

@@ -11,6 +11,7 @@ ScanResult::ScanResult(const ReferenceGraph& graph, const Snapshot& snapshot,
         if (block.state != BlockState::kLive) continue;
         index_of_block[block.address] = static_cast<uint32_t>(blocks.size());
         blocks.push_back({.record = &block});
+        live_bytes += block.size;
       }
     }
   }

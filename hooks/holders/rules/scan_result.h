@@ -25,6 +25,7 @@ struct ScanResult {
 
   // Null unless the vertex is the storage of a live block.
   const ScannedBlock* BlockOf(VertexId vertex) const;
+  const ScannedBlock& BlockAt(Address address) const { return blocks[index_of_block.at(address)]; }
 
   // What stays alive if only the links for which follow(vertex, link) holds are kept.
   template <typename Follow>
@@ -38,6 +39,7 @@ struct ScanResult {
   Links links;
   Paths paths;
   std::vector<ScannedBlock> blocks;
+  uint64_t live_bytes = 0;  // Of all the blocks.
   absl::flat_hash_map<Address, uint32_t> index_of_block;
 };
 

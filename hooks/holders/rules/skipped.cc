@@ -12,15 +12,15 @@ bool SkippedGuess::IsOfEarlierStep(const Component& graph) const {
 // Micro-batches may pass for steps too. But then graphs are used to waiting for much more work than
 // their own, and this one has not yet waited longer.
 bool SkippedGuess::WaitsAsUsual(const Component& graph) const {
-  const NodeNumber& first = NumberOf(graph.oldest);
+  const NodeNumber& first = links_.NumberOf(graph.oldest);
   const BackwardRhythm rhythm = RhythmOf(first.thread);
   const uint64_t made = first.thread == now_.thread ? now_.nodes_made : rhythm.made_at_backward;
-  const uint64_t own = NumberOf(graph.newest).sequence - first.sequence;
+  const uint64_t own = links_.NumberOf(graph.newest).sequence - first.sequence;
   return made <= first.sequence + rhythm.longest_wait && own < rhythm.longest_wait / 3 * 2;
 }
 
 bool SkippedGuess::PrecedesCatch(const Component& graph) const {
-  const NodeNumber& last = NumberOf(graph.newest);
+  const NodeNumber& last = links_.NumberOf(graph.newest);
   return std::ranges::any_of(now_.catches, [&](const NodeNumber& next) {
     return next.thread == last.thread && last.sequence < next.sequence;
   });
@@ -75,7 +75,7 @@ std::optional<HoldReason> SkippedGuess::ForNewest(const Component& graph) const 
 
 std::optional<HoldReason> SkippedGuess::ForOlder(const Component& graph) const {
   if (!now_.out_of_memory) return std::nullopt;
-  const uint64_t oldest = NumberOf(graph.oldest).sequence;
+  const uint64_t oldest = links_.NumberOf(graph.oldest).sequence;
   if (now_.rhythm.IsOverdue(oldest, now_.nodes_made)) return HoldReason::kOverdue;
   if (IsLeftOver(graph)) return HoldReason::kLeftOver;
   // Several such graphs are being collected, as micro-batches are.

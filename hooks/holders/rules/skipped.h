@@ -32,9 +32,6 @@ class SkippedGuess {
 
  private:
   bool HadBackward() const { return now_.rhythm.longest_wait > 0; }
-  const NodeNumber& NumberOf(VertexId node) const {
-    return links_.graph().nodes[links_[node].detail];
-  }
   bool WaitsAsUsual(const Component& graph) const;
   bool IsOfEarlierStep(const Component& graph) const;
   bool PrecedesCatch(const Component& graph) const;

@@ -14,10 +14,6 @@ constexpr uint64_t kSmallViewShare = 4;  // Views of a quarter of a block, or le
 constexpr size_t kMostVariables = 6;     // Each may take a walk through the whole graph.
 constexpr size_t kMostNames = 6;
 
-const ScannedBlock& BlockAt(const ScanResult& scan, Address address) {
-  return scan.blocks[scan.index_of_block.at(address)];
-}
-
 // Whether all that the program can see of the block is a small part of it. A view's base is out of
 // sight if only views refer to it.
 bool IsKeptForSmallViews(const Links& links, const ScannedBlock& block) {
@@ -39,7 +35,7 @@ void MarkSmallViews(const ScanResult& scan, Holding& holding) {
   uint64_t bytes = 0;
   uint64_t for_views = 0;
   for (const Address address : holding.blocks) {
-    const ScannedBlock& block = BlockAt(scan, address);
+    const ScannedBlock& block = scan.BlockAt(address);
     bytes += block.record->size;
     if (IsKeptForSmallViews(scan.links, block)) for_views += block.record->size;
   }
@@ -52,7 +48,7 @@ std::vector<VertexId> NamesOf(VertexId variable, const std::vector<Holding*>& ho
                               const ScanResult& scan) {
   std::vector<VertexId> storages;
   for (const Holding* holding : holdings) {
-    for (const Address block : holding->blocks) storages.push_back(BlockAt(scan, block).storage);
+    for (const Address block : holding->blocks) storages.push_back(scan.BlockAt(block).storage);
   }
   const VertexSet above = scan.links.Above(std::move(storages), kAnyLink);
   std::vector<VertexId> names = scan.links.Select([&](VertexId vertex) {
@@ -72,13 +68,13 @@ void MarkUnread(VertexId variable, const std::vector<Holding*>& holdings, RuleCo
       unread, [&](VertexId name) { return name != variable && !context.objects->WhyUnread(name); });
   const VertexSet survivors = scan.Survivors(
       [&](VertexId from, const Links::Link&) { return std::ranges::count(unread, from) == 0; });
-  const auto survives = [&](Address block) { return survivors[BlockAt(scan, block).storage]; };
+  const auto survives = [&](Address block) { return survivors[scan.BlockAt(block).storage]; };
   for (Holding* holding : holdings) {
     if (std::ranges::any_of(holding->blocks, survives)) continue;
     holding->evidence = *evidence;
     for (const VertexId other : NamesOf(variable, {holding}, scan)) {
       if (other == variable || std::ranges::count(unread, other) == 0) continue;
-      const Holder& name = scan.links.graph().roots[scan.links[other].detail].name;
+      const Holder& name = scan.links.AsRoot(other).name;
       for (Holder* list : {&holding->holder, &holding->action.variable, &holding->evidence.subject})
         AppendPath(name, *list);
     }
@@ -105,7 +101,7 @@ void MarkUnneeded(bool out_of_memory, RuleContext& context) {
   absl::flat_hash_map<VertexId, std::vector<Holding*>> by_variable;
   for (Holding& holding : context.held) {
     if (holding.kind != HoldKind::kVariable || holding.blocks.empty()) continue;
-    const VertexId endpoint = scan.paths.endpoint(BlockAt(scan, holding.blocks.front()).storage);
+    const VertexId endpoint = scan.paths.endpoint(scan.BlockAt(holding.blocks.front()).storage);
     holding.action = ActionFor(endpoint, context);
     if (holding.action.notebook_output) {
       holding.evidence.reason = HoldReason::kNotebookOutput;
@@ -116,7 +112,7 @@ void MarkUnneeded(bool out_of_memory, RuleContext& context) {
     const VertexId variable = scan.paths.PathTo(endpoint).front();
     by_variable[variable].push_back(&holding);
     for (const Address block : holding.blocks) {
-      bytes_by_variable.Add(variable, BlockAt(scan, block).record->size);
+      bytes_by_variable.Add(variable, scan.BlockAt(block).record->size);
     }
   }
   if (!out_of_memory) return;

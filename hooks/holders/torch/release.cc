@@ -113,8 +113,7 @@ void ReleaseGraphsSince(NodeNumber mark) {
   };
   for (const NodePtr& node : nodes) {
     if (is_older(*node) || LayoutOf(*node).leaf) continue;
-    const auto& edges = node->next_edges();
-    if (node->thread_id() == mark.thread || std::any_of(edges.begin(), edges.end(), is_recent)) {
+    if (node->thread_id() == mark.thread || std::ranges::any_of(node->next_edges(), is_recent)) {
       recent.insert(node.get());
       Release(*node);
     }

@@ -12,6 +12,7 @@
 #include "hooks/holders/torch/node_compat.h"
 #include "hooks/holders/torch/saved_layout.h"
 #include "hooks/holders/torch/versions.h"
+#include "hooks/process/fork_safe_mutex.h"
 
 namespace glassheap {
 namespace {
@@ -33,11 +34,6 @@ struct Tables {
   std::unordered_map<c10::TensorImpl*, Parameter> parameters;
   size_t sweep_parameters_at = kLeastBeforeSweep;
 };
-
-Tables& TheTables() {
-  static auto& tables = *new Tables;
-  return tables;
-}
 
 void TrackParameter(const at::Tensor& parameter, Tables& tables) {
   tables.parameters.try_emplace(parameter.unsafeGetTensorImpl(),
@@ -63,7 +59,7 @@ void TrackNode(Node* node) {
   latest = {node, node->sequence_nr()};
   const NodePtr retained = Retain(node);
   if (retained == nullptr) return;
-  Tables& tables = TheTables();
+  Tables& tables = Singleton<Tables>();
   const std::lock_guard lock(tables.mutex);
   for (absl::InlinedVector<Node*, 8> stack = {node}; !stack.empty();) {
     Node* next = stack.back();
@@ -89,7 +85,7 @@ void TrackIfGradient(const at::Tensor& result) {
   const NodePtr node = torch::autograd::get_current_node();
   const auto leaf = node != nullptr ? LayoutOf(*node).leaf : std::nullopt;
   if (!leaf) return;
-  Tables& tables = TheTables();
+  Tables& tables = Singleton<Tables>();
   const std::lock_guard lock(tables.mutex);
   const auto found =
       tables.parameters.find(FieldAt<at::Tensor>(*node, *leaf).unsafeGetTensorImpl());
@@ -159,9 +155,9 @@ void VisitTrackedNodes(absl::FunctionRef<void(Node*)> visit) {
   if (!thread_has_ended) recent_results.Settle();
   std::vector<NodePtr> nodes;
   {
-    const std::lock_guard lock(TheTables().mutex);
-    nodes.reserve(TheTables().nodes.size());
-    for (const auto& [key, weak] : TheTables().nodes) {
+    const std::lock_guard lock(Singleton<Tables>().mutex);
+    nodes.reserve(Singleton<Tables>().nodes.size());
+    for (const auto& [key, weak] : Singleton<Tables>().nodes) {
       if (NodePtr node = weak.lock()) nodes.push_back(std::move(node));
     }
   }
@@ -175,8 +171,8 @@ void VisitTrackedNodes(absl::FunctionRef<void(Node*)> visit) {
 void VisitTrackedParameters(absl::FunctionRef<void(c10::TensorImpl*, c10::TensorImpl*)> visit) {
   std::vector<Parameter> parameters;
   {
-    const std::lock_guard lock(TheTables().mutex);
-    for (const auto& [key, entry] : TheTables().parameters) parameters.push_back(entry);
+    const std::lock_guard lock(Singleton<Tables>().mutex);
+    for (const auto& [key, entry] : Singleton<Tables>().parameters) parameters.push_back(entry);
   }
   for (const Parameter& entry : parameters) {
     const auto gradient = entry.gradient.lock();

@@ -95,7 +95,7 @@ class CPython final : public PythonRuntime {
 
   void VisitNodes(const std::function<void(torch::autograd::Node*)>& visit) override {
     ObjectClassifier classifier;
-    const bool was_enabled = PyGC_Disable() != 0;
+    const CollectorPause pause;
     VisitTracked([&](PyObject* object) {
       const ObjectKind object_kind = classifier.Of(object);
       // A ctx does not keep its node, which another thread may be taking apart.
@@ -103,7 +103,6 @@ class CPython final : public PythonRuntime {
       VisitNodeIn(object, object_kind, [&](auto* node, uint32_t) { visit(node); });
       return true;
     });
-    if (was_enabled) PyGC_Enable();
   }
 
   bool ClearAttributes(torch::autograd::Node& node) override {

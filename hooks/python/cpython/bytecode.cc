@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "hooks/python/cpython/objects.h"
 
 namespace glassheap {
@@ -14,10 +15,6 @@ using Place = Instruction::Place;
 // From these versions on, the lowest bit of the argument is a flag.
 constexpr int kGlobalShift = 1;
 constexpr int kAttributeShift = PY_VERSION_HEX >= 0x030C0000 ? 1 : 0;
-
-bool Has(std::string_view name, std::string_view part) {
-  return name.find(part) != std::string_view::npos;
-}
 
 Action ActionOf(std::string_view name) {
   if (name.starts_with("LOAD_")) return Action::kLoad;
@@ -46,12 +43,13 @@ class Decoder {
     }
     Instruction instruction{.action = ActionOf(name), .offset = offset};
     if (instruction.action <= Action::kDelete) Locate(name, argument, instruction);
-    if (Has(name, "JUMP") || name == "FOR_ITER" || name == "SEND") {
+    if (absl::StrContains(name, "JUMP") || name == "FOR_ITER" || name == "SEND") {
       const int distance = static_cast<int>(argument);
-      instruction.jump = Has(name, "BACKWARD") ? end - distance : end + distance;
+      instruction.jump = absl::StrContains(name, "BACKWARD") ? end - distance : end + distance;
     }
-    instruction.falls_through = !(name.starts_with("JUMP_") && !Has(name, "_IF_")) &&
-                                instruction.action != Action::kReturn && !Has(name, "RAISE");
+    instruction.falls_through = !(name.starts_with("JUMP_") && !absl::StrContains(name, "_IF_")) &&
+                                instruction.action != Action::kReturn &&
+                                !absl::StrContains(name, "RAISE");
     instructions.push_back(instruction);
   }
 
@@ -65,7 +63,7 @@ class Decoder {
       instruction.name = PyTuple_GET_ITEM(names, index);
     };
     const bool loads = instruction.action == Action::kLoad;
-    if (Has(name, "_FAST") || name.ends_with("DEREF") || name == "LOAD_CLOSURE") {
+    if (absl::StrContains(name, "_FAST") || name.ends_with("DEREF") || name == "LOAD_CLOSURE") {
       set(Place::kLocal, code_->co_localsplusnames, argument);
     } else if (name.ends_with("_NAME") || name == "LOAD_FROM_DICT_OR_GLOBALS") {
       set(Place::kGlobal, code_->co_names, argument);
@@ -136,8 +134,7 @@ const Instruction& Bytecode::At(ptrdiff_t index) const {
 }
 
 size_t Bytecode::IndexAt(int offset) const {
-  const auto after = std::partition_point(instructions_.begin(), instructions_.end(),
-                                          [&](const Instruction& i) { return i.offset <= offset; });
+  const auto after = std::ranges::upper_bound(instructions_, offset, {}, &Instruction::offset);
   return after == instructions_.begin() ? 0 : after - instructions_.begin() - 1;
 }
 
@@ -146,9 +143,7 @@ std::vector<size_t> Bytecode::SuccessorsOf(size_t index) const {
   const Instruction& instruction = instructions_[index];
   if (instruction.falls_through) successors.push_back(index + 1);
   if (const auto target = instruction.jump) {
-    const auto first =
-        std::partition_point(instructions_.begin(), instructions_.end(),
-                             [&](const Instruction& i) { return i.offset < target; });
+    const auto first = std::ranges::lower_bound(instructions_, *target, {}, &Instruction::offset);
     successors.push_back(first - instructions_.begin());
   }
   std::erase(successors, instructions_.size());

@@ -1,5 +1,7 @@
 #include "hooks/python/cpython/objects.h"
 
+#include <algorithm>
+
 namespace glassheap {
 
 std::string_view TextOf(PyObject* object) {
@@ -45,6 +47,10 @@ PyObject* DictionaryOf(PyObject* object) {
 
 PyObject* GlobalOf(std::string_view module, std::string_view name) {
   return ItemOf(DictionaryOf(ItemOf(PyImport_GetModuleDict(), module)), name);
+}
+
+bool Mentions(PyObject* tuple, std::string_view text) {
+  return std::ranges::any_of(ItemsOf(tuple), [&](PyObject* item) { return TextOf(item) == text; });
 }
 
 }  // namespace glassheap

@@ -4,6 +4,7 @@
 
 #include <Python.h>
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,30 @@ bool IsNamespace(PyObject* object);
 PyObject* ItemOf(PyObject* dictionary, std::string_view key);
 PyObject* DictionaryOf(PyObject* object);
 PyObject* GlobalOf(std::string_view module, std::string_view name);
+
+// Of a tuple or a list.
+inline std::span<PyObject* const> ItemsOf(PyObject* sequence) {
+  return {PySequence_Fast_ITEMS(sequence), static_cast<size_t>(Py_SIZE(sequence))};
+}
+
+// Whether one of the tuple's items is this str.
+bool Mentions(PyObject* tuple, std::string_view text);
+
+// Keeps the collector switched off while it exists, so that nothing that is being read is freed.
+class CollectorPause {
+ public:
+  CollectorPause() = default;
+  CollectorPause(const CollectorPause&) = delete;
+  CollectorPause& operator=(const CollectorPause&) = delete;
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+  bool was_enabled() const { return was_enabled_; }
+
+ private:
+  const bool was_enabled_ = PyGC_Disable() != 0;
+};
 
 // Whether the object's class has a method, a property or any other member of this name.
 inline bool ClassHas(PyObject* object, PyObject* name) {

@@ -17,7 +17,7 @@ std::vector<RunningFrame> ListRunningFrames() {
       frames.push_back({view, frame, thread, !IsLibraryFile(TextOf(view.code->co_filename))});
     }
   }
-  std::reverse(frames.begin(), frames.end());
+  std::ranges::reverse(frames);
   return frames;
 }
 

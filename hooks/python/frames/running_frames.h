@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hooks/python/cpython/internals.h"
+#include "hooks/python/cpython/objects.h"
 
 namespace glassheap {
 
@@ -16,6 +16,8 @@ struct RunningFrame : GlassheapFrame {
   PyThreadState* thread = nullptr;
   bool users = false;  // Its code is not a library's.
 
+  std::string_view file() const { return TextOf(code->co_filename); }
+  std::string_view function() const { return TextOf(code->co_name); }
   bool IsTopLevel() const { return locals == globals; }
 };
 

@@ -14,14 +14,14 @@ using Place = Instruction::Place;
 using Kind = PathStep::Kind;
 
 std::string LineName(const RunningFrame& frame, int line) {
-  const std::string_view file = TextOf(frame.code->co_filename);
-  return absl::StrCat(std::string(file.substr(file.rfind('/') + 1)), ":", line);
+  const std::string_view file = frame.file();
+  return absl::StrCat(file.substr(file.rfind('/') + 1), ":", line);
 }
 
 // A notebook's cell and an imported module end, but their variables stay.
 bool IsScript(const RunningFrame& frame) {
   if (TextOf(ItemOf(frame.globals, "__name__")) != "__main__") return false;
-  const std::string_view file = TextOf(frame.code->co_filename);
+  const std::string_view file = frame.file();
   return file == TextOf(ItemOf(frame.globals, "__file__")) ||
          (file == "<string>" && glassheap_outer_frame(frame.frame) == nullptr);
 }
@@ -70,26 +70,23 @@ const Bytecode& Liveness::BytecodeOf(PyCodeObject* code) {
 
 const RunningFrame* Liveness::TopLevelOf(PyObject* globals) const {
   const auto runs = [&](const RunningFrame& f) { return f.globals == globals && f.IsTopLevel(); };
-  if (std::count_if(frames_.begin(), frames_.end(), runs) != 1) return nullptr;
-  return &*std::find_if(frames_.begin(), frames_.end(), runs);
+  if (std::ranges::count_if(frames_, runs) != 1) return nullptr;
+  return &*std::ranges::find_if(frames_, runs);
 }
 
 bool Liveness::Reads(PyCodeObject* code, std::string_view global, bool itself) {
-  PyObject** names = PySequence_Fast_ITEMS(code->co_names);
-  if (itself && std::any_of(names, names + Py_SIZE(code->co_names),
-                            [&](PyObject* name) { return TextOf(name) == global; })) {
+  if (itself && Mentions(code->co_names, global)) {
     for (const Instruction& instruction : BytecodeOf(code).instructions()) {
       if (instruction.Does(Action::kLoad, Place::kGlobal) && instruction.Names(global)) return true;
     }
   }
-  PyObject** constants = PySequence_Fast_ITEMS(code->co_consts);
-  return std::any_of(constants, constants + Py_SIZE(code->co_consts), [&](PyObject* constant) {
+  return std::ranges::any_of(ItemsOf(code->co_consts), [&](PyObject* constant) {
     return PyCode_Check(constant) && Reads(reinterpret_cast<PyCodeObject*>(constant), global, true);
   });
 }
 
 bool Liveness::FunctionsRead(PyObject* globals, std::string_view name) {
-  bool read = std::any_of(frames_.begin(), frames_.end(), [&](const RunningFrame& frame) {
+  bool read = std::ranges::any_of(frames_, [&](const RunningFrame& frame) {
     return frame.globals == globals && Reads(frame.code, name, !frame.IsTopLevel());
   });
   // Those that a notebook's earlier cells defined.
@@ -130,7 +127,7 @@ std::optional<HoldEvidence> Liveness::Check(const Variable& variable, bool lenie
 }
 
 bool Liveness::CalleesRead(const RunningFrame& frame, std::string_view member) {
-  return std::any_of(frames_.begin(), frames_.end(), [&](const RunningFrame& other) {
+  return std::ranges::any_of(frames_, [&](const RunningFrame& other) {
     if (!other.users || &other == &frame || (other.thread == frame.thread && &other < &frame)) {
       return false;
     }

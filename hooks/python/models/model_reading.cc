@@ -24,9 +24,9 @@ void VisitEntries(PyObject* dictionary, const auto& visit) {
   if (dictionary != nullptr && PyDict_Check(dictionary)) VisitItems(dictionary, visit);
 }
 
-std::span<PyObject* const> ItemsOf(PyObject* list) {
+std::span<PyObject* const> ItemsIfList(PyObject* list) {
   if (list == nullptr || !PyList_Check(list)) return {};
-  return {PySequence_Fast_ITEMS(list), static_cast<size_t>(PyList_GET_SIZE(list))};
+  return ItemsOf(list);
 }
 
 // The tensor itself or, for a subclass such as DTensor, those that it wraps.
@@ -129,9 +129,8 @@ class ModelReader {
 };
 
 std::string TypeOfOptimizer(PyObject* optimizer) {
-  PyObject* classes = Py_TYPE(optimizer)->tp_mro;
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(classes); ++i) {
-    const auto* type = reinterpret_cast<PyTypeObject*>(PyTuple_GET_ITEM(classes, i));
+  for (PyObject* base : ItemsOf(Py_TYPE(optimizer)->tp_mro)) {
+    const auto* type = reinterpret_cast<PyTypeObject*>(base);
     const std::string_view module = TextOf(ItemOf(type->tp_dict, "__module__"));
     if (module.starts_with("torch.optim.") && module != "torch.optim.optimizer")
       return type->tp_name;
@@ -171,9 +170,9 @@ void EnterModel(PyObject* root, std::string_view variable, ObjectClassifier& cla
 std::optional<OptimizerRecord> ReadOptimizer(PyObject* optimizer, ObjectClassifier& classifier) {
   PyObject* members = DictionaryOf(optimizer);
   OptimizerRecord record = {.type = TypeOfOptimizer(optimizer)};
-  for (PyObject* group : ItemsOf(ItemOf(members, "param_groups"))) {
+  for (PyObject* group : ItemsIfList(ItemOf(members, "param_groups"))) {
     AddOptions(group, record.options);
-    for (PyObject* parameter : ItemsOf(ItemOf(group, "params"))) {
+    for (PyObject* parameter : ItemsIfList(ItemOf(group, "params"))) {
       if (!RequiresGrad(parameter, classifier)) continue;
       VisitMemory(parameter, classifier, [&](const TensorFacts& facts) {
         if (facts.block == 0) return;

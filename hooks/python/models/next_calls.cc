@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/strings/match.h"
+#include "hooks/holders/torch/python_objects.h"
 #include "hooks/python/cpython/bytecode.h"
 #include "hooks/python/cpython/objects.h"
 
@@ -33,9 +34,7 @@ bool Calls(const Instruction& instruction, const RunningFrame& frame, std::strin
   const auto has_word = [&](PyObject* name) { return absl::StrContains(TextOf(name), word); };
   if (has_word(instruction.name)) return true;
   const PyCodeObject* callee = frame.users ? CalleeOf(instruction, frame) : nullptr;
-  if (callee == nullptr) return false;
-  PyObject** names = PySequence_Fast_ITEMS(callee->co_names);
-  return std::any_of(names, names + Py_SIZE(callee->co_names), has_word);
+  return callee != nullptr && std::ranges::any_of(ItemsOf(callee->co_names), has_word);
 }
 
 // Whether the instruction at `later` runs as often as the one at `now`: no loop begins or ends in
@@ -67,7 +66,7 @@ NextCalls ReadNextCalls(std::span<const RunningFrame> callers) {
     const Bytecode code(frame.code);
     if (code.instructions().empty()) return next;
     next.known = true;
-    next.backward = next.backward || TextOf(frame.code->co_name) == "_engine_run_backward";
+    next.backward = next.backward || frame.function() == kBackwardFunction;
     size_t since = code.IndexAt(frame.offset);
     for (size_t i = since + 1; i < code.instructions().size(); ++i) {
       const Instruction& instruction = code.instructions()[i];

@@ -7,7 +7,6 @@
 #include <fstream>
 #include <string>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -82,9 +81,9 @@ uint64_t NumberIn(PyObject* object, std::string_view name) {
 void ReadTrainer(const Frames& frames, ProgramState& program) {
   for (const RunningFrame& frame : frames) {
     PyObject* trainer = ValueOfLocal(frame, "self");
-    if (trainer == nullptr || !TextOf(frame.code->co_filename).ends_with("/trainer.py")) continue;
+    if (trainer == nullptr || !frame.file().ends_with("/trainer.py")) continue;
     PyObject* arguments = ItemOf(DictionaryOf(trainer), "args");
-    const bool evaluates = TextOf(frame.code->co_name) == "prediction_step";
+    const bool evaluates = frame.function() == "prediction_step";
     const uint64_t batch = evaluates ? NumberIn(arguments, "per_device_eval_batch_size")
                                      : NumberIn(trainer, "_train_batch_size");
     if (batch > 0) program.trainer_batch = batch;
@@ -97,9 +96,8 @@ void ReadTrainer(const Frames& frames, ProgramState& program) {
 
 // A backward pass has a thread of its own, and the program waits for it in another.
 Frames FramesAtWork(const Frames& all, const PyThreadState* asking) {
-  const auto waiting = std::ranges::find_if(all, [](const RunningFrame& frame) {
-    return TextOf(frame.code->co_name) == kBackwardFunction;
-  });
+  const auto waiting = std::ranges::find_if(
+      all, [](const RunningFrame& frame) { return frame.function() == kBackwardFunction; });
   const PyThreadState* thread =
       asking == nullptr && waiting != all.end() ? waiting->thread : asking;
   Frames frames = all;
@@ -108,9 +106,8 @@ Frames FramesAtWork(const Frames& all, const PyThreadState* asking) {
 }
 
 void ReadFailingCode(const Frames& frames, const NearbyModels& models, ProgramState& program) {
-  const auto in_model = std::ranges::find_if(frames, [](const RunningFrame& frame) {
-    return TextOf(frame.code->co_name) == "_wrapped_call_impl";
-  });
+  const auto in_model = std::ranges::find_if(
+      frames, [](const RunningFrame& frame) { return frame.function() == "_wrapped_call_impl"; });
   program.next = ReadNextCalls({frames.begin(), in_model});
   ReadTrainer(frames, program);
   const auto method = std::ranges::find_if(frames, ModuleOf);
@@ -135,7 +132,7 @@ class PythonProgram final : public ProgramReader {
     Read([&](const Frames& frames, ObjectClassifier& classifier) {
       function.lines = LinesOfGraph(file);
       for (const RunningFrame& frame : frames) {
-        if (frame.thread != own || TextOf(frame.code->co_filename) != file) continue;
+        if (frame.thread != own || frame.file() != file) continue;
         for (int index = 0; index < frame.code->co_nlocalsplus; ++index) {
           int borrowed = 0;
           PyObject* value = glassheap_local(frame.frame, index, &borrowed);
@@ -169,14 +166,10 @@ class PythonProgram final : public ProgramReader {
   }
 
  private:
-  // The collector is held off, because it could free what is being read.
   bool Read(absl::FunctionRef<void(const Frames&, ObjectClassifier&)> read) {
     if (python_.UnknownVersion() != nullptr || !python_.IsRunning()) return false;
     const auto job = [&]() -> RetainedReferences {
-      const bool was_enabled = PyGC_Disable() != 0;
-      const absl::Cleanup enable = [&] {
-        if (was_enabled) PyGC_Enable();
-      };
+      const CollectorPause pause;
       ObjectClassifier classifier;
       read(ListRunningFrames(), classifier);
       return nullptr;

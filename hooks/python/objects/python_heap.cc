@@ -49,12 +49,6 @@ Tier TierOf(PyObject* object, ObjectKind object_kind, Py_ssize_t length) {
   return length > kMostItemsNear ? Tier::kLarge : Tier::kVariables;
 }
 
-bool Mentions(PyObject* tuple, std::string_view text) {
-  PyObject** items = PySequence_Fast_ITEMS(tuple);
-  return std::any_of(items, items + Py_SIZE(tuple),
-                     [&](PyObject* item) { return TextOf(item) == text; });
-}
-
 bool MaySetGradient(const RunningFrame& frame) {
   if (Mentions(frame.code->co_names, "setattr") && Mentions(frame.code->co_consts, "grad")) {
     return true;
@@ -65,22 +59,15 @@ bool MaySetGradient(const RunningFrame& frame) {
          code.instructions()[code.IndexAt(frame.offset)].Names("grad");
 }
 
-bool RunsBackward(const RunningFrame& frame) {
-  return TextOf(frame.code->co_name) == kBackwardFunction;
-}
+bool RunsBackward(const RunningFrame& frame) { return frame.function() == kBackwardFunction; }
 
 }  // namespace
 
 PythonHeap::PythonHeap(GraphBuilder& graph)
     : graph_(graph),
-      collector_was_enabled_(PyGC_Disable() != 0),
       frames_(ListRunningFrames()),
-      gradients_may_dangle_(std::any_of(frames_.begin(), frames_.end(), MaySetGradient)),
-      backward_is_running_(std::any_of(frames_.begin(), frames_.end(), RunsBackward)) {}
-
-PythonHeap::~PythonHeap() {
-  if (collector_was_enabled_) PyGC_Enable();
-}
+      gradients_may_dangle_(std::ranges::any_of(frames_, MaySetGradient)),
+      backward_is_running_(std::ranges::any_of(frames_, RunsBackward)) {}
 
 // Classes and modules' globals are found through sys.modules, not through all that refers to them.
 bool PythonHeap::IsFollowed(PyObject* parent, ObjectKind object_kind, PyObject* child) const {

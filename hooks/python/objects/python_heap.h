@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "hooks/holders/graph/python_runtime.h"
+#include "hooks/python/cpython/objects.h"
 #include "hooks/python/frames/running_frames.h"
 #include "hooks/python/liveness/lifetimes.h"
 #include "hooks/python/liveness/liveness.h"
@@ -22,7 +23,6 @@ namespace glassheap {
 class PythonHeap final : public ObjectHeap {
  public:
   explicit PythonHeap(GraphBuilder& graph);
-  ~PythonHeap() override;
 
   void AddRoots(Tier tier) override;  // In roots.cc.
   void Expand(VertexId vertex) override;
@@ -38,7 +38,7 @@ class PythonHeap final : public ObjectHeap {
   bool HasUsersClass(void* object) override;
   std::optional<uint64_t> BoundOf(void* container) override;
   std::string TypeName(void* object) override;
-  bool CollectorIsEnabled() override { return collector_was_enabled_; }
+  bool CollectorIsEnabled() override { return collector_.was_enabled(); }
 
  private:
   // kNoVertex for an object that cannot lead to a tensor.
@@ -61,7 +61,7 @@ class PythonHeap final : public ObjectHeap {
   void AddTracked(size_t most);
 
   GraphBuilder& graph_;
-  const bool collector_was_enabled_;
+  const CollectorPause collector_;
   ObjectClassifier classifier_;
   const std::vector<RunningFrame> frames_;
   const bool gradients_may_dangle_;

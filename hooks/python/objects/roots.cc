@@ -90,7 +90,7 @@ void PythonHeap::AddGlobals(PyObject* globals) {
 }
 
 void PythonHeap::AddLocals(const RunningFrame& frame, const FramePlace& place) {
-  const std::string function(TextOf(frame.code->co_name));
+  const std::string function(frame.function());
   const std::string_view scope = TextOf(frame.code->co_qualname);
   const Lifetimes lifetimes(liveness_, frame.users ? &frame : nullptr, place);
   const Lifetime in_library = {kFirstLibraryDepth + place.depth};

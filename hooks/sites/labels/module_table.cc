@@ -19,8 +19,6 @@ static_assert(SiteCache::kMiss == 0, "a miss reads as no module");
 constinit SiteCache by_address;
 constinit std::atomic<ProgramReader*> program_reader = nullptr;
 
-uint64_t HashOf(const void* object) { return Mix(Mix(0, reinterpret_cast<uintptr_t>(object)), 0); }
-
 class ModuleTable {
  public:
   ModuleId Add(void* object, ModuleRecord record) {
