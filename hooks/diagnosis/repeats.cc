@@ -18,7 +18,7 @@ constexpr uint64_t kPage = 2 * kMiB;
 // site has needed, so a program whose OOMs all differ a little soon has none but repeats.
 constexpr uint64_t kPercentPerAnswer = 2;
 constexpr uint64_t kMostPercent = 24;
-// A search that could not even begin may have better luck at the next OOM.
+// A search that could not even begin may succeed at the next OOM.
 constexpr uint64_t kTriesToSearch = 3;
 
 uint64_t Gap(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b); }
@@ -59,13 +59,13 @@ bool CoversOnlyOne(const ExplainedOom& known, const OomState& now) {
   const DeviceReport& device = known.brief.devices.front();
   const uint64_t before = ShortBy(known, known.state);
   const uint64_t after = ShortBy(known, now);
-  const auto parts = [&](uint64_t bytes) { return (bytes >= before) != (bytes >= after); };
+  const auto covers_one = [&](uint64_t bytes) { return (bytes >= before) != (bytes >= after); };
   for (const uint64_t idle : {device.balance.pending, device.balance.outside,
                               device.fragmentation.pinned, device.fragmentation.in_pools}) {
-    if (IsShare(idle, kPercentIfEnough, device.balance.reserved) && parts(idle)) return true;
+    if (IsShare(idle, kPercentIfEnough, device.balance.reserved) && covers_one(idle)) return true;
   }
   return std::ranges::any_of(device.findings, [&](const Finding& finding) {
-    return finding.kind != FindingKind::kOversizedRequest && parts(finding.bytes);
+    return finding.kind != FindingKind::kOversizedRequest && covers_one(finding.bytes);
   });
 }
 

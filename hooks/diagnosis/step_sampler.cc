@@ -14,7 +14,8 @@ namespace {
 // be seen step by step, there is one sample in each interval.
 constexpr int64_t kIntervalNanos = 4'000'000;
 constexpr int64_t kBurstSamples = 1024;
-// Steps between two looks at the clock. A prime, so as not to keep time with a window of steps.
+// Steps between two looks at the clock. A prime, so as not to match the period of a window of
+// steps.
 constexpr Stamp kStepsSkipped = 13;
 
 // A step that the program marks counts when it ends, and a detected one when it begins.
@@ -44,11 +45,12 @@ void StepSampler::Join(SiteId site, Thread& thread) {
   thread.latest = engine ? &engine_stamp_ : &threads_.Join();
 }
 
-bool StepSampler::MayAffordSample() {
+bool StepSampler::RateAllowsSample() {
   const int64_t now =
       std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-  if (paid_until_ > now) return false;
-  paid_until_ = std::max(paid_until_, now - kBurstSamples * kIntervalNanos) + kIntervalNanos;
+  if (next_sample_time_ > now) return false;
+  next_sample_time_ =
+      std::max(next_sample_time_, now - kBurstSamples * kIntervalNanos) + kIntervalNanos;
   return true;
 }
 
@@ -59,7 +61,7 @@ void StepSampler::BetweenSteps(Stamp stamp, uint64_t requests) {
 
 bool StepSampler::Sample(Stamp stamp, uint64_t requests) {
   const absl::MutexLock lock(&mutex_);
-  if (!MayAffordSample()) {
+  if (!RateAllowsSample()) {
     next_look_.store(stamp + kStepsSkipped, std::memory_order_relaxed);
     return false;
   }

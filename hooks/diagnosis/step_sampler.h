@@ -63,7 +63,7 @@ class StepSampler {
   void Join(SiteId site, Thread& thread);
   void BetweenSteps(Stamp stamp, uint64_t requests);
   bool Sample(Stamp stamp, uint64_t requests);
-  bool MayAffordSample() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool RateAllowsSample() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   HeapView& heaps_;
   const std::function<SiteTraits(SiteId)> classify_;
@@ -74,7 +74,7 @@ class StepSampler {
   std::atomic<Stamp> next_look_ = 0;
   std::atomic<void (*)()> listener_ = nullptr;
   absl::Mutex mutex_;
-  int64_t paid_until_ ABSL_GUARDED_BY(mutex_) = 0;  // In nanoseconds.
+  int64_t next_sample_time_ ABSL_GUARDED_BY(mutex_) = 0;  // In nanoseconds.
   absl::btree_map<int, StepHistory> histories_ ABSL_GUARDED_BY(mutex_);
 };
 

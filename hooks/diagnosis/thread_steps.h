@@ -14,8 +14,8 @@
 
 namespace glassheap {
 
-// A thread may allocate after its own variables are destroyed, so it never signs off. The kernel
-// says which threads are gone.
+// A thread may allocate after its own variables are destroyed, so it cannot remove its own entry.
+// The kernel says which threads are gone.
 class ThreadSteps {
  public:
   // Where the calling thread is to keep its latest stamp. It lasts as long as this object.

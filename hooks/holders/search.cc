@@ -107,10 +107,10 @@ class Search {
       const absl::Cleanup end = [] { ++ended; };
       return SearchObjects(interpreter);
     };
-    const double patience = std::max(seconds_ * kShareForWaiting, kLeastWaitForGil);
+    const double timeout = std::max(seconds_ * kShareForWaiting, kLeastWaitForGil);
     for (int wait = 0; wait < kMostWaitsForGil; ++wait) {
       const uint64_t ended_before = ended;
-      if (interpreter.WithGil(search, After(patience))) return true;
+      if (interpreter.WithGil(search, After(timeout))) return true;
       if (begun == ended_before) break;
     }
     return false;
@@ -150,7 +150,7 @@ class Search {
       if (!NeedsDeeperSearch(*scan, now_.out_of_memory)) break;
     }
     ApplyRules(*scan, scanner.objects());
-    return scanner.borrowed();
+    return scanner.retained();
   }
 
   void NoteTimeLimit(const Scanner& scanner, const char* rest) {

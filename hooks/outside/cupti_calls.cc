@@ -14,7 +14,7 @@ namespace {
 
 // The binary that called CUDA, unless the memory is the allocator's. The stack is: this callback,
 // CUDA, the caller, and so on. A MemPool's own allocator is called by Glassheap through LibTorch.
-std::optional<LibraryUse> Taker(uint64_t bytes) {
+std::optional<LibraryUse> UseByCaller(uint64_t bytes) {
   NativeStack stack;
   stack.Walk();
   const auto binaries = LoadedBinaries();
@@ -38,7 +38,7 @@ std::optional<LibraryUse> Taker(uint64_t bytes) {
 template <typename Pointer>
 void NoteTaken(Pointer pointer, uint64_t bytes, int device, LibraryMemory& libraries) {
   if (bytes == 0) return;
-  if (auto use = Taker(bytes))
+  if (auto use = UseByCaller(bytes))
     libraries.Allocate(std::bit_cast<Address>(pointer), device, *std::move(use));
 }
 
@@ -78,7 +78,8 @@ void RuntimeFree(const P& call, int, LibraryMemory& libraries) {
 void Create(const cuMemCreate_params& call, int, LibraryMemory& libraries) {
   const CUmemLocation& location = call.prop->location;
   if (location.type != CU_MEM_LOCATION_TYPE_DEVICE) return;
-  if (auto use = Taker(call.size)) libraries.Create(*call.handle, location.id, *std::move(use));
+  if (auto use = UseByCaller(call.size))
+    libraries.Create(*call.handle, location.id, *std::move(use));
 }
 
 void Retain(const cuMemRetainAllocationHandle_params& call, int, LibraryMemory& libraries) {

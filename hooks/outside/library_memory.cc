@@ -67,7 +67,7 @@ std::vector<LibraryUse> LibraryMemory::Uses(int device) {
   }
   std::vector<LibraryUse> uses;
   uses.reserve(totals.size());
-  for (const auto& [taker, bytes] : totals) uses.push_back({taker.first, taker.second, bytes});
+  for (const auto& [caller, bytes] : totals) uses.push_back({caller.first, caller.second, bytes});
   return uses;
 }
 

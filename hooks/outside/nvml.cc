@@ -153,7 +153,7 @@ OutsideMemory Nvml::Ask(const DeviceIdentity& device) {
         [library = library_, device] { return AskNow(library, device); });
     std::future<OutsideMemory> answer = task.get_future();
     std::thread(std::move(task)).detach();
-    if (answer.wait_for(patience_) == std::future_status::ready) return answer.get();
+    if (answer.wait_for(timeout_) == std::future_status::ready) return answer.get();
     overdue_ = std::move(answer);
   }
   return Unknown("NVML did not answer in time");

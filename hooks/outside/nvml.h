@@ -20,8 +20,8 @@ struct DeviceIdentity {
 // Not safe from several threads at once.
 class Nvml {
  public:
-  Nvml(std::string library, std::chrono::milliseconds patience)
-      : library_(std::move(library)), patience_(patience) {}
+  Nvml(std::string library, std::chrono::milliseconds timeout)
+      : library_(std::move(library)), timeout_(timeout) {}
 
   // Sets `processes` or `note`. NVML can hang on a sick device, so it runs on a thread of its own;
   // once that has taken too long, further questions are refused until it has answered.
@@ -29,7 +29,7 @@ class Nvml {
 
  private:
   const std::string library_;
-  const std::chrono::milliseconds patience_;
+  const std::chrono::milliseconds timeout_;
   std::future<OutsideMemory> overdue_;
 };
 

@@ -15,7 +15,7 @@ namespace {
 using Kind = HeapEvent::Kind;
 
 constexpr std::chrono::milliseconds kWriteEvery{20};  // What a killed process can lose.
-constexpr std::chrono::seconds kPatienceAtExit{30};
+constexpr std::chrono::seconds kLongestWaitAtExit{30};
 
 // Whether the program asked for it. A trace has no pools, so it leaves out the emptying of one.
 bool IsRequest(const HeapEvent& event) {
@@ -24,9 +24,9 @@ bool IsRequest(const HeapEvent& event) {
          (event.kind == Kind::kCacheEmptied && event.pool == kDefaultPool);
 }
 
-class Transcript {
+class TraceOutput {
  public:
-  explicit Transcript(const Recorder::Options& options) : options_(options), file_(options.path) {}
+  explicit TraceOutput(const Recorder::Options& options) : options_(options), file_(options.path) {}
 
   // The events go out before their sites are looked up, which may take seconds.
   absl::Status Write(std::span<const HeapEvent> events) {
@@ -109,7 +109,7 @@ void Recorder::Finish() noexcept {
   std::unique_lock lock(mutex_);
   if (state_ == State::kRecording) state_ = State::kFinishing;
   changed_.notify_all();
-  if (changed_.wait_for(lock, kPatienceAtExit, [this] { return state_ == State::kStopped; }))
+  if (changed_.wait_for(lock, kLongestWaitAtExit, [this] { return state_ == State::kStopped; }))
     return;
   lock.unlock();
   Notice(options_.path, ": is left unfinished, since writing it takes too long");
@@ -125,17 +125,17 @@ Recorder::State Recorder::Collect(std::vector<HeapEvent>& events) {
 
 void Recorder::WriteUntilStopped() noexcept {
   try {
-    Transcript transcript(options_);
+    TraceOutput output(options_);
     std::vector<HeapEvent> events;
     absl::Status status;
     for (State state = State::kRecording; state == State::kRecording && status.ok();) {
       state = Collect(events);
-      status = transcript.Write(events);
+      status = output.Write(events);
       if (state == State::kOverrun) status.Update(absl::DataLossError("is written too slowly"));
     }
-    if (status.ok()) status = transcript.End();
+    if (status.ok()) status = output.End();
     if (!status.ok()) {
-      Notice(transcript.path(), ": ", status.message(), ". The job goes on unrecorded");
+      Notice(output.path(), ": ", status.message(), ". The job goes on unrecorded");
     }
   } catch (const std::exception& error) {
     Notice(options_.path, ": ", error.what());

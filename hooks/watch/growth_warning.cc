@@ -23,9 +23,9 @@ constexpr uint64_t kLeastRoomShare = 32;
 constexpr double kNotableShare = 0.25;
 
 // Follows one device's live bytes between steps.
-class Gauge {
+class LiveBytesTrend {
  public:
-  bool IsAlarming(HeapReader& heap) {
+  bool NeedsSnapshot(HeapReader& heap) {
     const HeapCounters now = heap.Counters();
     lowest_ = std::min(lowest_, now.live);
     if (now.live <= highest_) return false;
@@ -52,23 +52,23 @@ bool IsSure(const GrowthRate& rate, const DeviceReport& device) {
 
 class GrowthWarning {
  public:
-  explicit GrowthWarning(HeapSet& heaps) : heaps_(heaps), gauges_(heaps.size()) {}
+  explicit GrowthWarning(HeapSet& heaps) : heaps_(heaps), trends_(heaps.size()) {}
 
   void AfterStep() {
     if (busy_.exchange(true)) return;
     const absl::Cleanup done = [this] { busy_ = false; };
-    bool alarming = false;
+    bool needs_snapshot = false;
     for (const int device : heaps_.UsedDevices()) {
-      alarming = gauges_[device].IsAlarming(heaps_[device].reader()) || alarming;
+      needs_snapshot = trends_[device].NeedsSnapshot(heaps_[device].reader()) || needs_snapshot;
     }
-    // The search for holders is dear, and only takes verdicts away.
-    if (alarming && HasNews(BuildReport(TakeSnapshotWithoutHolders()))) {
+    // The search for holders is slow, and can only withdraw a verdict, so it comes last.
+    if (needs_snapshot && HasUnwarnedGrowth(BuildReport(TakeSnapshotWithoutHolders()))) {
       Warn(BuildReport(TakeSnapshot()));
     }
   }
 
  private:
-  bool HasNews(const ProcessReport& report) const {
+  bool HasUnwarnedGrowth(const ProcessReport& report) const {
     return std::ranges::any_of(report.devices, [&](const DeviceReport& device) {
       return std::ranges::any_of(device.growing, [&](const GrowingSite& site) {
         return !site.intended && IsSure(site.rate, device) && !warned_.contains(site.where);
@@ -87,7 +87,7 @@ class GrowthWarning {
 
   HeapSet& heaps_;
   std::atomic<bool> busy_ = false;  // It guards the rest.
-  std::vector<Gauge> gauges_;
+  std::vector<LiveBytesTrend> trends_;
   std::set<std::string> warned_;
 };
 

@@ -20,7 +20,7 @@
 namespace glassheap {
 namespace {
 
-constexpr timeval kPatience = {.tv_sec = 1};
+constexpr timeval kTimeout = {.tv_sec = 1};
 constexpr int kPauseAfterFailureMs = 200;
 
 constinit int listener = -1;
@@ -47,7 +47,7 @@ class Server {
   void Answer(int watcher) {
     WatchRequest request = {};
     for (const int direction : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-      setsockopt(watcher, SOL_SOCKET, direction, &kPatience, sizeof kPatience);
+      setsockopt(watcher, SOL_SOCKET, direction, &kTimeout, sizeof kTimeout);
     }
     if (!PeerOfUser(watcher, geteuid()) || recv(watcher, &request, 1, 0) != 1) return;
     const auto reply = [watcher](const std::string& text) {

@@ -1,4 +1,4 @@
-// Starts all that speaks of a job while it runs.
+// Starts the parts that report on a job while it runs.
 #ifndef GLASSHEAP_HOOKS_WATCH_WATCH_H_
 #define GLASSHEAP_HOOKS_WATCH_WATCH_H_
 

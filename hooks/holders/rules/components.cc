@@ -20,7 +20,7 @@ void NoteActivations(const ScanResult& scan, VertexId node, Component& component
   }
 }
 
-Component Grow(const ScanResult& scan, VertexId seed, VertexSet& remaining) {
+Component TakeComponent(const ScanResult& scan, VertexId seed, VertexSet& remaining) {
   const Links& links = scan.links;
   const auto sequence = [&](VertexId node) { return links.NumberOf(node).sequence; };
   Component component{.nodes = {seed}, .newest = seed, .oldest = seed};
@@ -48,7 +48,7 @@ std::vector<Component> SplitIntoComponents(const ScanResult& scan, const VertexS
   std::vector<Component> components;
   VertexSet remaining = members;
   for (VertexId vertex = 0; vertex < remaining.size(); ++vertex) {
-    if (remaining[vertex]) components.push_back(Grow(scan, vertex, remaining));
+    if (remaining[vertex]) components.push_back(TakeComponent(scan, vertex, remaining));
   }
   return components;
 }

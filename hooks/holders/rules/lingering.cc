@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "hooks/holders/rules/components.h"
-#include "hooks/holders/rules/orphans.h"
+#include "hooks/holders/rules/deleted_models.h"
 #include "hooks/holders/rules/skipped.h"
 
 namespace glassheap {
@@ -186,7 +186,7 @@ class LingeringFinder {
       if (WasRetained(component)) return older ? guess.ForRetained(component) : std::nullopt;
       if (std::ranges::binary_search(cut_off, &component)) return HoldReason::kAfterError;
       if (older) return guess.ForOlder(component);
-      if (now_.in_backward) return guess.ForBystander(component);
+      if (now_.in_backward) return guess.ForUnreached(component);
       return &component == newest ? guess.ForNewest(component) : std::nullopt;
     };
     for (const Component& component : components) {

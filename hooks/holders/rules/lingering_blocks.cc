@@ -89,7 +89,8 @@ VertexSet Survivors(const Lingering& lingering, const ScanResult& scan) {
 }
 
 // If a .grad keeps most of the graphs, that is the holder, and create_graph is the cause.
-bool BlameGradients(const LingeringGraphs& graphs, const RuleContext& context, Holding& holding) {
+bool SetGradientsAsHolder(const LingeringGraphs& graphs, const RuleContext& context,
+                          Holding& holding) {
   const Paths& paths = context.scan.paths;
   std::vector<VertexId> nodes = graphs.nodes;
   std::erase_if(nodes, [&](VertexId node) { return !paths.ThroughGradientsGraph(node); });
@@ -100,9 +101,9 @@ bool BlameGradients(const LingeringGraphs& graphs, const RuleContext& context, H
   return true;
 }
 
-void Blame(const LingeringGraphs& graphs, const Lingering& lingering, const RuleContext& context,
-           Holding& holding) {
-  if (graphs.reason != HoldReason::kDeletedModel && BlameGradients(graphs, context, holding))
+void SetHolder(const LingeringGraphs& graphs, const Lingering& lingering,
+               const RuleContext& context, Holding& holding) {
+  if (graphs.reason != HoldReason::kDeletedModel && SetGradientsAsHolder(graphs, context, holding))
     return;
   const std::vector<Entry> entries = EntriesOf(graphs, context);
   holding.holder = HolderOf(entries, context.names);
@@ -130,7 +131,7 @@ VertexSet AddLingering(const Lingering& lingering, RuleContext& context) {
     }
     if (holding.blocks.empty()) continue;
     holding.passes = CountPasses(scan, graphs.nodes);
-    Blame(graphs, lingering, context, holding);
+    SetHolder(graphs, lingering, context, holding);
     holding.action.cpp = context.objects == nullptr;
     context.held.push_back(std::move(holding));
   }

@@ -1,7 +1,7 @@
 // How many forward passes a graph is made of.
 #include <algorithm>
 
-#include "hooks/holders/rules/orphans.h"
+#include "hooks/holders/rules/deleted_models.h"
 #include "hooks/holders/rules/rules.h"
 
 namespace glassheap {

@@ -13,10 +13,10 @@ bool SkippedGuess::IsOfEarlierStep(const Component& graph) const {
 // their own, and this one has not yet waited longer.
 bool SkippedGuess::WaitsAsUsual(const Component& graph) const {
   const NodeNumber& first = links_.NumberOf(graph.oldest);
-  const BackwardRhythm rhythm = RhythmOf(first.thread);
-  const uint64_t made = first.thread == now_.thread ? now_.nodes_made : rhythm.made_at_backward;
+  const BackwardWaits waits = BackwardWaitsOf(first.thread);
+  const uint64_t made = first.thread == now_.thread ? now_.nodes_made : waits.made_at_backward;
   const uint64_t own = links_.NumberOf(graph.newest).sequence - first.sequence;
-  return made <= first.sequence + rhythm.longest_wait && own < rhythm.longest_wait / 3 * 2;
+  return made <= first.sequence + waits.longest_wait && own < waits.longest_wait / 3 * 2;
 }
 
 bool SkippedGuess::PrecedesCatch(const Component& graph) const {
@@ -76,7 +76,7 @@ std::optional<HoldReason> SkippedGuess::ForNewest(const Component& graph) const 
 std::optional<HoldReason> SkippedGuess::ForOlder(const Component& graph) const {
   if (!now_.out_of_memory) return std::nullopt;
   const uint64_t oldest = links_.NumberOf(graph.oldest).sequence;
-  if (now_.rhythm.IsOverdue(oldest, now_.nodes_made)) return HoldReason::kOverdue;
+  if (now_.waits.IsOverdue(oldest, now_.nodes_made)) return HoldReason::kOverdue;
   if (IsLeftOver(graph)) return HoldReason::kLeftOver;
   // Several such graphs are being collected, as micro-batches are.
   if (python_ || older_passes_ != 1) return std::nullopt;
@@ -85,7 +85,7 @@ std::optional<HoldReason> SkippedGuess::ForOlder(const Component& graph) const {
   return RunsAgain(graph) ? std::optional(HoldReason::kRepeated) : std::nullopt;
 }
 
-std::optional<HoldReason> SkippedGuess::ForBystander(const Component& graph) const {
+std::optional<HoldReason> SkippedGuess::ForUnreached(const Component& graph) const {
   return IsLeftOver(graph) ? std::optional(HoldReason::kLeftOver) : std::nullopt;
 }
 

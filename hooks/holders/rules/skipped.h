@@ -28,10 +28,10 @@ class SkippedGuess {
   std::optional<HoldReason> ForNewest(const Component& graph) const;
   std::optional<HoldReason> ForOlder(const Component& graph) const;
   // During a backward pass, for a graph that the pass has not reached.
-  std::optional<HoldReason> ForBystander(const Component& graph) const;
+  std::optional<HoldReason> ForUnreached(const Component& graph) const;
 
  private:
-  bool HadBackward() const { return now_.rhythm.longest_wait > 0; }
+  bool HadBackward() const { return now_.waits.longest_wait > 0; }
   bool WaitsAsUsual(const Component& graph) const;
   bool IsOfEarlierStep(const Component& graph) const;
   bool PrecedesCatch(const Component& graph) const;

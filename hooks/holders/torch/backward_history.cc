@@ -11,7 +11,7 @@ constexpr size_t kMostThreads = 64;
 
 struct ThreadRecord {
   uint64_t thread = 0;
-  BackwardRhythm rhythm;
+  BackwardWaits waits;
   uint64_t made_at_catch = 0;
 };
 
@@ -42,9 +42,9 @@ void NoteBackward(NodeNumber node, uint64_t made, int task, bool retains) noexce
   if ((!begins && !retains && wait <= known_wait) || node.sequence == UINT64_MAX) return;
   latest_task = task;
   const std::lock_guard lock(history.mutex);
-  BackwardRhythm& rhythm = history.RecordOf(node.thread).rhythm;
-  rhythm = {std::max(rhythm.longest_wait, wait), std::max(rhythm.made_at_backward, made)};
-  known_wait = rhythm.longest_wait;
+  BackwardWaits& waits = history.RecordOf(node.thread).waits;
+  waits = {std::max(waits.longest_wait, wait), std::max(waits.made_at_backward, made)};
+  known_wait = waits.longest_wait;
   if (!retains) return;
   RetainedRange* range = &history.retained[history.newest_retained];
   if (range->thread != node.thread || (begins && !range->Contains(node))) {
@@ -56,9 +56,9 @@ void NoteBackward(NodeNumber node, uint64_t made, int task, bool retains) noexce
   range->last = std::max(range->last, node.sequence);
 }
 
-BackwardRhythm RhythmOf(uint64_t thread) {
+BackwardWaits BackwardWaitsOf(uint64_t thread) {
   const std::lock_guard lock(history.mutex);
-  return history.RecordOf(thread).rhythm;
+  return history.RecordOf(thread).waits;
 }
 
 void NoteCatch(uint64_t thread, uint64_t made) noexcept {

@@ -12,7 +12,7 @@ namespace glassheap {
 
 // How long a thread's nodes have had to wait for their backward pass, counted in the nodes that it
 // made meanwhile. Nodes that never had one, as in a model's set-up or a skipped step, do not count.
-struct BackwardRhythm {
+struct BackwardWaits {
   uint64_t longest_wait = 0;  // 0 if there has been no backward pass.
   uint64_t made_at_backward = 0;
 
@@ -36,7 +36,7 @@ struct RetainedRange {
 // For each allocation in a backward pass. `made` counts the nodes that `node.thread` has made.
 void NoteBackward(NodeNumber node, uint64_t made, int task, bool retains) noexcept;
 
-BackwardRhythm RhythmOf(uint64_t thread);
+BackwardWaits BackwardWaitsOf(uint64_t thread);
 
 // The thread has caught an exception, after making so many nodes.
 void NoteCatch(uint64_t thread, uint64_t made) noexcept;

@@ -42,7 +42,7 @@ CallerState CallerStateOf(const Snapshot& snapshot) {
           .in_handler = AttachedPython() == nullptr && std::current_exception() != nullptr,
           .thread = thread,
           .nodes_made = at::sequence_number::peek(),
-          .rhythm = RhythmOf(thread),
+          .waits = BackwardWaitsOf(thread),
           .failed_site = snapshot.failure ? snapshot.failure->site : kNeverUsedSite,
           .step = snapshot.steps,
           .added = snapshot.fitted ? snapshot.fitted->added : std::vector<SiteUsage>(),

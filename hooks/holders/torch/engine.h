@@ -15,7 +15,7 @@ struct CallerState {
   bool in_handler = false;  // In a C++ catch block.
   uint64_t thread = 0;
   uint64_t nodes_made = 0;
-  BackwardRhythm rhythm;
+  BackwardWaits waits;
   SiteId failed_site = kNeverUsedSite;
   uint64_t step = 0;             // Those begun, so the one under way counts.
   std::vector<SiteUsage> added;  // Since a step with the same shapes fitted. In order of site.

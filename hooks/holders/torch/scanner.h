@@ -44,7 +44,7 @@ class Scanner final : public GraphBuilder {
 
   const ReferenceGraph& graph() const { return graph_; }
   ObjectHeap* objects() { return objects_.get(); }  // Null without Python.
-  RetainedReferences borrowed() const { return retained_; }
+  RetainedReferences retained() const { return retained_; }
 
   VertexId AddRoot(Root root, Tier tier) override;
   VertexId AddObject(void* object, int64_t references, Tier tier, Traits traits) override;

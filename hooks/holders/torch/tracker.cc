@@ -105,7 +105,7 @@ class RecentResults {
     results_.emplace_back(result.getIntrusivePtr());
   }
 
-  void Settle() {
+  void TrackNodes() {
     for (const WeakTensor& weak : results_) {
       const auto result = weak.lock();
       if (Node* node = result ? GradFnOf(*result) : nullptr) TrackNode(node);
@@ -135,7 +135,7 @@ void TrackResult(const c10::IValue& value) {
 }
 
 void OnOperatorEnd(const at::RecordFunction& call, at::ObserverContext* /*context*/) {
-  if (c10::GradMode::is_enabled() && !thread_has_ended) recent_results.Settle();
+  if (c10::GradMode::is_enabled() && !thread_has_ended) recent_results.TrackNodes();
   for (const c10::IValue& output : call.outputs()) TrackResult(output);
 }
 
@@ -152,7 +152,7 @@ void StartTracking() {
 }
 
 void VisitTrackedNodes(absl::FunctionRef<void(Node*)> visit) {
-  if (!thread_has_ended) recent_results.Settle();
+  if (!thread_has_ended) recent_results.TrackNodes();
   std::vector<NodePtr> nodes;
   {
     const std::lock_guard lock(Singleton<Tables>().mutex);

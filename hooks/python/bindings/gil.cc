@@ -41,9 +41,9 @@ void Run(const std::shared_ptr<PendingJob>& pending) {
   pending->Move(State::kStarting, State::kWaiting);
   const PyGILState_STATE gil = PyGILState_Ensure();
   if (pending->Move(State::kWaiting, State::kRunning)) {
-    RetainedReferences borrowed;
+    RetainedReferences retained;
     try {
-      borrowed = pending->job();
+      retained = pending->job();
     } catch (const std::exception&) {
       pending->error = std::current_exception();
     }
@@ -59,12 +59,12 @@ bool RunOnNewThread(PythonRuntime::Job job, Clock::time_point begin_by,
   const auto pending = std::make_shared<PendingJob>();
   if (!pending->blocker.granted()) return false;
   pending->job = std::move(job);
-  const Clock::duration patience = begin_by - Clock::now();
+  const Clock::duration timeout = begin_by - Clock::now();
   std::thread(Run, pending).detach();
   std::unique_lock lock(pending->mutex);
   // On a busy host a thread may take long to start, and that is no waiting for the GIL.
   pending->changed.wait(lock, [&] { return pending->state != State::kStarting; });
-  if (!pending->changed.wait_for(lock, patience,
+  if (!pending->changed.wait_for(lock, timeout,
                                  [&] { return pending->state != State::kWaiting; })) {
     pending->state = State::kCancelled;
     return false;

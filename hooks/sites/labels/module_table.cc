@@ -104,10 +104,10 @@ void TryToName(const RunningModule& module) {
   const auto is_known = [](const RunningModule& module) {
     return Table().Find(module.object) != 0;
   };
-  const auto firm = std::ranges::find_if(running, [&](const RunningModule& module) {
+  const auto innermost = std::ranges::find_if(running, [&](const RunningModule& module) {
     return is_known(module) || !Table().IsLoose(module.type);
   });
-  if (firm != running.end() && !is_known(*firm)) TryToName(*firm);
+  if (innermost != running.end() && !is_known(*innermost)) TryToName(*innermost);
   const auto known = std::ranges::find_if(running, is_known);
   return known != running.end() ? Table().Find(known->object) : Table().OfType(running.back().type);
 }

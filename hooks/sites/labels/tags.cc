@@ -46,21 +46,21 @@ struct Table {
 // It counts each opening and closing. A thread looks at the table only after that has moved.
 constinit std::atomic<uint64_t> changes = 0;
 
-struct Remembered {
+struct CachedTag {
   uint64_t thread_id = 0;
   uint64_t changes = 0;
   TagId id = 0;
 };
-constinit thread_local Remembered own;
-constinit thread_local Remembered other;
+constinit thread_local CachedTag own;
+constinit thread_local CachedTag other;
 
-TagId Recall(Remembered& remembered) {
-  if (remembered.changes == changes.load(std::memory_order_relaxed)) return remembered.id;
+TagId CurrentTag(CachedTag& cached) {
+  if (cached.changes == changes.load(std::memory_order_relaxed)) return cached.id;
   Table& table = Singleton<Table>();
   const ForkSafeLock lock(table.mutex);
-  const auto thread = table.threads.find(remembered.thread_id);
-  remembered.changes = changes;
-  return remembered.id = thread != table.threads.end() ? thread->second.id : 0;
+  const auto thread = table.threads.find(cached.thread_id);
+  cached.changes = changes;
+  return cached.id = thread != table.threads.end() ? thread->second.id : 0;
 }
 
 }  // namespace
@@ -89,11 +89,11 @@ void CloseTag(uint64_t opened) noexcept {
   if (tags.open.empty()) table.threads.erase(owner.mapped());
 }
 
-TagId OwnTag() { return own.thread_id != 0 ? Recall(own) : 0; }
+TagId OwnTag() { return own.thread_id != 0 ? CurrentTag(own) : 0; }
 
 TagId TagOfThread(uint64_t thread_id) {
   if (other.thread_id != thread_id) other = {thread_id};
-  return Recall(other);
+  return CurrentTag(other);
 }
 
 std::vector<std::string> ListTags() {

@@ -1,4 +1,4 @@
-#include "hooks/holders/rules/orphans.h"
+#include "hooks/holders/rules/deleted_models.h"
 
 #include "allocator/base/sizes.h"
 
@@ -28,7 +28,7 @@ std::vector<VertexId> FindGraphsOfDeletedModels(const ScanResult& scan, const Ve
   const VertexSet held = HeldWithoutGraphs(scan);
   // An operator's argument counts as running, though its backward pass may be long over.
   const auto is_in_use = [&](VertexId node) { return running[node] && usable[node]; };
-  std::vector<VertexId> orphans;
+  std::vector<VertexId> deleted;
   std::vector<VertexId> others;
   for (const VertexId leaf : links.Select([&](VertexId v) { return links[v].traits.leaf; })) {
     const VertexId tensor = TensorOfLeaf(links, leaf);
@@ -36,10 +36,10 @@ std::vector<VertexId> FindGraphsOfDeletedModels(const ScanResult& scan, const Ve
     if (held[tensor] || is_in_use(leaf)) {
       others.push_back(leaf);
     } else if (links[tensor].traits.parameter) {
-      orphans.push_back(leaf);
+      deleted.push_back(leaf);
     }
   }
-  if (orphans.empty()) return {};
+  if (deleted.empty()) return {};
   // A backward pass has a purpose only if it gets to a gradient that the program can read.
   const VertexSet useful = links.Above(std::move(others), kNextLink);
   const VertexSet wanted =
@@ -48,12 +48,12 @@ std::vector<VertexId> FindGraphsOfDeletedModels(const ScanResult& scan, const Ve
     return !is_in_use(v) && !(usable[v] && wanted[v]) && scan.paths.IsOrdinary(v) &&
            scan.paths.kept_by(v) != KeptBy::kLibrary;
   };
-  std::erase_if(orphans, [&](VertexId leaf) { return !is_idle(leaf); });
+  std::erase_if(deleted, [&](VertexId leaf) { return !is_idle(leaf); });
 
   uint64_t bytes = 0;
-  for (const VertexId leaf : orphans) bytes += links[TensorOfLeaf(links, leaf)].detail * kKiB;
+  for (const VertexId leaf : deleted) bytes += links[TensorOfLeaf(links, leaf)].detail * kKiB;
   if (bytes <= scan.live_bytes / kLeastShareOfLive) return {};
-  const VertexSet above = links.Above(std::move(orphans), kNextLink);
+  const VertexSet above = links.Above(std::move(deleted), kNextLink);
   return links.Select([&](VertexId v) { return above[v] && is_idle(v); });
 }
 

@@ -1,7 +1,7 @@
 // Graphs that are all that is left of a model. Every graph keeps its parameters, even after its
 // backward pass, so one stored loss keeps a deleted model's weights and gradients.
-#ifndef GLASSHEAP_HOOKS_HOLDERS_RULES_ORPHANS_H_
-#define GLASSHEAP_HOOKS_HOLDERS_RULES_ORPHANS_H_
+#ifndef GLASSHEAP_HOOKS_HOLDERS_RULES_DELETED_MODELS_H_
+#define GLASSHEAP_HOOKS_HOLDERS_RULES_DELETED_MODELS_H_
 
 #include <vector>
 
@@ -19,4 +19,4 @@ std::vector<VertexId> FindGraphsOfDeletedModels(const ScanResult& scan, const Ve
 
 }  // namespace glassheap
 
-#endif  // GLASSHEAP_HOOKS_HOLDERS_RULES_ORPHANS_H_
+#endif  // GLASSHEAP_HOOKS_HOLDERS_RULES_DELETED_MODELS_H_
