@@ -160,7 +160,7 @@ class LingeringFinder {
   }
 
   std::optional<HoldReason> Staleness(const Component& component) const {
-    if (!std::ranges::any_of(component.nodes,
+    if (std::ranges::none_of(component.nodes,
                              [&](VertexId node) { return links_[node].traits.stale; })) {
       return std::nullopt;
     }
