@@ -80,13 +80,13 @@ class CPython final : public PythonRuntime {
 
   // Inside an operator, autograd and other dispatch keys are off, so that a finalizer's tensors
   // would lose their grad_fn. A new thread has none of that state.
-  bool Collect() override {
+  void Collect() override {
     PyThreadState* const own = glassheap_holds_gil() ? PyEval_SaveThread() : nullptr;
     const absl::Cleanup resume = [&] {
       if (own != nullptr) PyEval_RestoreThread(own);
     };
-    return RunOnNewThread(CollectNow, Clock::now() + kLongestWaitToCollect,
-                          Clock::now() + kLongestCollection);
+    RunOnNewThread(CollectNow, Clock::now() + kLongestWaitToCollect,
+                   Clock::now() + kLongestCollection);
   }
 
   std::unique_ptr<ObjectHeap> Open(GraphBuilder& graph) override {
@@ -95,7 +95,7 @@ class CPython final : public PythonRuntime {
 
   void VisitNodes(const std::function<void(torch::autograd::Node*)>& visit) override {
     ObjectClassifier classifier;
-    const bool was_enabled = PyGC_Disable() != 0;
+    const CollectorPause pause;
     VisitTracked([&](PyObject* object) {
       const ObjectKind object_kind = classifier.Of(object);
       // A ctx does not keep its node, which another thread may be taking apart.
@@ -103,7 +103,6 @@ class CPython final : public PythonRuntime {
       VisitNodeIn(object, object_kind, [&](auto* node, uint32_t) { visit(node); });
       return true;
     });
-    if (was_enabled) PyGC_Enable();
   }
 
   bool ClearAttributes(torch::autograd::Node& node) override {
