@@ -79,6 +79,13 @@ bool SynchronizeDevice(int device) {
   });
 }
 
+void CompleteStream(int device, Stream stream) {
+  OnStream(device, stream, [](Machine& machine, StreamState& state) {
+    machine.timelines.Complete(machine.timelines.ClockOf(state.lane));
+    return CUDA_SUCCESS;
+  });
+}
+
 void CompleteSome(uint64_t seed) { LockedMachine()->timelines.CompleteSome(seed); }
 
 void CompleteAll() { LockedMachine()->timelines.CompleteAll(); }

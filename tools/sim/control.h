@@ -62,6 +62,7 @@ bool SynchronizeStream(int device, Stream stream);
 bool SynchronizeDevice(int device);
 
 // Work finishes unseen. That orders nothing until somebody queries an event or a stream.
+void CompleteStream(int device, Stream stream);
 void CompleteSome(uint64_t seed);
 void CompleteAll();
 
@@ -197,9 +198,11 @@ void glassheap_sim_reset_counters();
 // A kernel that reads, or writes, one range. Returns 0, or -1.
 int64_t glassheap_sim_enqueue(int64_t device, uint64_t stream, uint64_t address, uint64_t size,
                               int64_t writes);
+void glassheap_sim_complete_all();
 // One violation a line. The text lasts until the thread's next call.
 const char* glassheap_sim_take_violations();
 void glassheap_sim_fail_call(const char* function, uint64_t call, int64_t code, int64_t sticky);
+int64_t glassheap_sim_clear_faults();
 void glassheap_sim_set_other_process_memory(int64_t device, uint64_t bytes);
 
 }  // extern "C"

@@ -99,6 +99,8 @@ int64_t glassheap_sim_enqueue(int64_t device, uint64_t stream, uint64_t address,
   return accepted ? 0 : -1;
 }
 
+void glassheap_sim_complete_all() { CompleteAll(); }
+
 const char* glassheap_sim_take_violations() {
   thread_local std::string text;
   text.clear();
@@ -109,6 +111,8 @@ const char* glassheap_sim_take_violations() {
 void glassheap_sim_fail_call(const char* function, uint64_t call, int64_t code, int64_t sticky) {
   FailCall({function, call, static_cast<int>(code), sticky != 0});
 }
+
+int64_t glassheap_sim_clear_faults() { return ClearFaults(); }
 
 void glassheap_sim_set_other_process_memory(int64_t device, uint64_t bytes) {
   SetOtherProcessMemory(static_cast<int>(device), bytes);
