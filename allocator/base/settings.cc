@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "allocator/base/status_macros.h"
 
 namespace glassheap {
 namespace {
@@ -142,9 +143,7 @@ absl::Status Apply(std::string_view item, Settings& settings) {
 absl::StatusOr<Settings> ParseSettings(std::string_view text) {
   Settings settings;
   for (const std::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
-    if (absl::Status status = Apply(absl::StripAsciiWhitespace(item), settings); !status.ok()) {
-      return status;
-    }
+    GLASSHEAP_TRY(Apply(absl::StripAsciiWhitespace(item), settings));
   }
   return settings;
 }

@@ -18,6 +18,10 @@ struct AddedFacts {
   Holder holder;
   Role role = Role::kOther;
   bool concurrent = false;  // Several threads are running the latest steps.
+
+  bool IsPartOfTraining() const {
+    return role == Role::kGradients || role == Role::kOptimizerState;
+  }
 };
 
 struct Analysis;

@@ -102,9 +102,8 @@ uint64_t Analysis::ContextBytes() const {
 }
 
 bool Analysis::IsClaimed(const BlockRecord& block) const {
-  const auto found = std::ranges::lower_bound(
-      view.live, block.address, {}, [](const LiveBlock& live) { return live.record->address; });
-  return found != view.live.end() && found->record == &block && found->claimed;
+  const LiveBlock* live = view.FindLive(block.address);
+  return live != nullptr && live->record == &block && live->claimed;
 }
 
 std::vector<Finding> CollectFindings(DeviceView& view, const DeviceReport& report,

@@ -3,7 +3,6 @@
 #define GLASSHEAP_ALLOCATOR_FINDINGS_ANALYSIS_H_
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "allocator/findings/fragmentation.h"

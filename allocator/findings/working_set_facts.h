@@ -4,8 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "allocator/findings/added.h"
 #include "allocator/findings/advice/option.h"

@@ -9,9 +9,9 @@
 #include <cstdio>
 #include <string>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "allocator/base/descriptor.h"
 
 namespace glassheap {
 namespace {
@@ -46,11 +46,11 @@ std::error_code WriteNamed(const fs::path& path, int flags, std::string_view byt
 // The file has no name until it is complete, so a kill leaves nothing behind. Not every file
 // system can do that.
 bool WriteThenName(const fs::path& path, std::string_view bytes) {
-  const int file = open(path.parent_path().c_str(), O_WRONLY | O_CLOEXEC | O_TMPFILE, DEFFILEMODE);
-  if (file < 0) return false;
-  const absl::Cleanup close_file = [file] { close(file); };
-  const std::string handle = absl::StrCat("/proc/self/fd/", file);
-  return !WriteBytes(file, bytes) &&
+  const Descriptor file(
+      open(path.parent_path().c_str(), O_WRONLY | O_CLOEXEC | O_TMPFILE, DEFFILEMODE));
+  if (!file.is_open()) return false;
+  const std::string handle = absl::StrCat("/proc/self/fd/", file.number());
+  return !WriteBytes(file.number(), bytes) &&
          linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 

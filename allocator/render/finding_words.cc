@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "allocator/base/sizes.h"
 #include "allocator/render/holding_words.h"
@@ -54,8 +53,7 @@ FindingWords Words(const Finding&, const MappingsFacts& facts) {
 FindingWords Words(const Finding&, const CapFacts& facts) {
   std::string share;
   if (facts.device_total > 0) {
-    share = absl::StrFormat(" (%.0f%% of the device)", 100 * static_cast<double>(facts.cap) /
-                                                           static_cast<double>(facts.device_total));
+    share = StrCat(" (", Percent(facts.cap, facts.device_total), " of the device)");
   }
   return {StrCat("This process is limited to ", FormatSize(facts.cap), share,
                  " and reached that, while ", FormatSize(facts.device_free),

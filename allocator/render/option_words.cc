@@ -1,13 +1,10 @@
 #include "allocator/render/option_words.h"
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "allocator/base/sizes.h"
 #include "allocator/render/holding_words.h"
-#include "allocator/render/text.h"
 #include "allocator/render/wording.h"
 
 namespace glassheap {
@@ -144,8 +141,8 @@ std::string EstimateSentence(const StepEstimate& estimate) {
     place = "its backward pass";
   if (estimate.phase == Phase::kOptimizer) place = "the optimizer";
   return StrCat("Estimate: the whole step needs about ", FormatSize(estimate.needs), ", or ",
-                FormatSize(estimate.needs - std::min(estimate.needs, estimate.available)),
-                " more than there is", place.empty() ? "" : "; it broke off in ", place, ".");
+                FormatSize(estimate.ShortBy()), " more than there is",
+                place.empty() ? "" : "; it broke off in ", place, ".");
 }
 
 }  // namespace glassheap

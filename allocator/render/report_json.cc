@@ -1,7 +1,5 @@
 #include "allocator/render/report_json.h"
 
-#include <algorithm>
-
 #include "allocator/io/json.h"
 #include "allocator/render/finding_words.h"
 #include "allocator/render/holding_words.h"
@@ -59,7 +57,7 @@ Json EstimateJson(const StepEstimate& estimate) {
     return estimate.layer > 0 ? Json(number) : Json();
   };
   return {{"needs", estimate.needs},
-          {"short_by", estimate.needs - std::min(estimate.needs, estimate.available)},
+          {"short_by", estimate.ShortBy()},
           {"layer", if_in_layer(estimate.layer)},
           {"layers", if_in_layer(estimate.layers)}};
 }

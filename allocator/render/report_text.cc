@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -19,21 +18,6 @@ namespace glassheap {
 namespace {
 
 using Kind = Table::Kind;
-
-std::string Heading(std::string_view text, const TextOptions& options) {
-  return "\n" + Paragraph(text, 0, options, Style::kBold);
-}
-
-// Adds the first `rows` items, and one more that `merge` sums the rest up in.
-template <typename Row>
-void AddRows(const std::vector<Row>& items, size_t rows, auto merge, auto add) {
-  const size_t shown = items.size() <= rows + 1 ? items.size() : rows;
-  for (const Row& item : std::span(items).first(shown)) add(item);
-  if (shown == items.size()) return;
-  Row rest = {.where = absl::StrCat("(", Grouped(items.size() - shown), " more)")};
-  for (const Row& item : std::span(items).subspan(shown)) merge(item, rest);
-  add(rest);
-}
 
 std::string Title(const ProcessReport& report, const TextOptions& options) {
   constexpr std::array<std::string_view, kOccasionNames.size()> kWhen = {
@@ -176,6 +160,18 @@ std::string OutsideText(const DeviceReport& device, const TextOptions& options) 
   return Heading("Outside the allocator", options) + table.Text(options);
 }
 
+std::string WorkingSetText(const WorkingSet& set, const TextOptions& options, size_t rows) {
+  Table table(
+      {{"site", Kind::kPath}, {"live", Kind::kNumber, Style::kLive}, {"role", Kind::kText}});
+  const auto merge = [](const WorkingSetRow& row, WorkingSetRow& rest) { rest.bytes += row.bytes; };
+  size_t added = 0;
+  AddRows(set.rows, rows, merge, [&](const WorkingSetRow& row) {
+    const bool rest = ++added > rows && added < set.rows.size();
+    table.Add({row.where, FormatSize(row.bytes), rest ? "" : std::string(RoleWords(row.role))});
+  });
+  return Paragraph(RolesPhrase(set.by_role), 2, options) + table.Text(options);
+}
+
 }  // namespace
 
 std::string FindingText(const Finding& finding, size_t number, const TextOptions& options) {
@@ -214,18 +210,6 @@ std::string BalanceText(const Balance& balance, const TextOptions& options) {
   return table.Text(options);
 }
 
-std::string WorkingSetText(const WorkingSet& set, const TextOptions& options, size_t rows) {
-  Table table(
-      {{"site", Kind::kPath}, {"live", Kind::kNumber, Style::kLive}, {"role", Kind::kText}});
-  const auto merge = [](const WorkingSetRow& row, WorkingSetRow& rest) { rest.bytes += row.bytes; };
-  size_t added = 0;
-  AddRows(set.rows, rows, merge, [&](const WorkingSetRow& row) {
-    const bool rest = ++added > rows && added < set.rows.size();
-    table.Add({row.where, FormatSize(row.bytes), rest ? "" : std::string(RoleWords(row.role))});
-  });
-  return Paragraph(RolesPhrase(set.by_role), 2, options) + table.Text(options);
-}
-
 std::string ReportByText(const ProcessReport& report, const TextOptions& options, size_t rows) {
   std::string text = Title(report, options);
   for (const DeviceReport& device : report.devices) {
@@ -240,7 +224,6 @@ std::string ReportByText(const ProcessReport& report, const TextOptions& options
 }
 
 std::string ReportText(const ProcessReport& report, const TextOptions& options, size_t rows) {
-  rows = std::min<size_t>(rows, SIZE_MAX - 1);
   std::string text = Title(report, options);
   if (report.devices.empty()) text += Paragraph("No device memory was allocated.", 0, options);
   for (const DeviceReport& device : report.devices) {

@@ -21,7 +21,6 @@ std::string ReportByText(const ProcessReport& report, const TextOptions& options
 // The parts, for other views. `number` counts from 1.
 std::string FindingText(const Finding& finding, size_t number, const TextOptions& options);
 std::string BalanceText(const Balance& balance, const TextOptions& options);
-std::string WorkingSetText(const WorkingSet& set, const TextOptions& options, size_t rows);
 
 }  // namespace glassheap
 

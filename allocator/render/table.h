@@ -3,6 +3,7 @@
 #define GLASSHEAP_ALLOCATOR_RENDER_TABLE_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,6 +41,18 @@ class Table {
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;
 };
+
+// Calls `add` for the first `rows` items, and then for one row in which `merge` has summed up the
+// rest. A single item that is left over is added as it is. A Row's first member is its name.
+template <typename Row>
+void AddRows(const std::vector<Row>& items, size_t rows, auto merge, auto add) {
+  const size_t shown = items.size() > rows && items.size() - rows > 1 ? rows : items.size();
+  for (const Row& item : std::span(items).first(shown)) add(item);
+  if (shown == items.size()) return;
+  Row rest = {"(" + Grouped(items.size() - shown) + " more)"};
+  for (const Row& item : std::span(items).subspan(shown)) merge(item, rest);
+  add(rest);
+}
 
 }  // namespace glassheap
 

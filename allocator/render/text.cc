@@ -141,6 +141,10 @@ std::string Paragraph(std::string_view text, size_t indent, const TextOptions& o
   return paragraph;
 }
 
+std::string Heading(std::string_view text, const TextOptions& options) {
+  return "\n" + Paragraph(text, 0, options, Style::kBold);
+}
+
 std::string Grouped(uint64_t number) {
   std::string digits = absl::StrCat(number);
   for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
@@ -149,6 +153,10 @@ std::string Grouped(uint64_t number) {
 
 std::string Count(uint64_t number, std::string_view noun) {
   return absl::StrCat(Grouped(number), " ", noun, number == 1 ? "" : "s");
+}
+
+std::string Percent(uint64_t part, uint64_t whole) {
+  return absl::StrFormat("%.0f%%", 100 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
 }  // namespace glassheap

@@ -32,9 +32,12 @@ std::vector<std::string> Wrap(std::string_view text, size_t columns);
 // Any text, made printable and wrapped, as whole lines.
 std::string Paragraph(std::string_view text, size_t indent, const TextOptions& options,
                       Style style = Style::kPlain);
+// An empty line, and then a bold paragraph.
+std::string Heading(std::string_view text, const TextOptions& options);
 
 std::string Grouped(uint64_t number);                       // "12,000"
 std::string Count(uint64_t number, std::string_view noun);  // "1 block", "12,000 blocks"
+std::string Percent(uint64_t part, uint64_t whole);         // "25%"
 
 }  // namespace glassheap
 

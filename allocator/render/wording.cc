@@ -46,6 +46,10 @@ std::string ProcessName(const OtherProcess& process) {
                       process.name.empty() ? "" : absl::StrCat(" (", process.name, ")"));
 }
 
+std::string ShapeText(std::string_view dtype, const std::vector<uint64_t>& shape) {
+  return absl::StrCat(dtype, "[", absl::StrJoin(shape, ", "), "]");
+}
+
 std::string_view RoleWords(Role role) {
   if (role == Role::kOptimizerState) return "optimizer state";
   if (role == Role::kOptimizerTemporaries) return "optimizer temporaries";
@@ -62,6 +66,10 @@ std::string RolesPhrase(const BytesByRole& by_role) {
     parts.push_back(absl::StrCat(RoleWords(static_cast<Role>(i)), " ", FormatSize(by_role.at(i))));
   }
   return absl::StrJoin(parts, ", ");
+}
+
+std::string WorkingSetSentence(const WorkingSet& set) {
+  return absl::StrCat(set.at_peak ? "At the peak: " : "Live: ", RolesPhrase(set.by_role), ".");
 }
 
 std::string FailurePlace(const ProcessReport& report, const DeviceReport& device) {

@@ -24,10 +24,15 @@ std::string BlocksPerStep(double blocks);  // "3", "0.25"
 
 std::string ProcessName(const OtherProcess& process);  // "process 77 (python)"
 
+// "float32[8, 512]"
+std::string ShapeText(std::string_view dtype, const std::vector<uint64_t>& shape);
+
 std::string_view RoleWords(Role role);
 
 // "activations 1.20 GiB, parameters 80.00 MiB", largest first.
 std::string RolesPhrase(const BytesByRole& by_role);
+// "At the peak: activations 1.20 GiB, ...", or "Live: ..." if the peak's make-up is unknown.
+std::string WorkingSetSentence(const WorkingSet& set);
 
 // "on GPU 0 (simulated) at train.py:22, in step 4"; what follows the size of a failed request.
 std::string FailurePlace(const ProcessReport& report, const DeviceReport& device);

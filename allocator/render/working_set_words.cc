@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "allocator/base/sizes.h"
-#include "allocator/render/added_words.h"
 #include "allocator/render/holding_words.h"
 #include "allocator/render/option_words.h"
+#include "allocator/render/text.h"
 #include "allocator/render/wording.h"
 
 namespace glassheap {
@@ -35,6 +35,18 @@ const ProgramChange* Unneeded(const Advice& advice) {
     }
   }
   return largest;
+}
+
+// What the failed step has that an earlier one, which fitted, had not.
+std::string AddedEvidence(const AddedFacts& added) {
+  std::string text =
+      StrCat("Step ", Grouped(added.step), " fitted with the same shapes. ",
+             FormatSize(added.bytes), " is live now that was not then: ",
+             added.IsPartOfTraining() ? RoleWords(added.role) : "memory", " from ", added.where);
+  if (!added.holder.empty()) {
+    StrAppend(&text, ", held by ", Quoted(HolderText(added.holder), ""));
+  }
+  return text + (added.concurrent ? ", while other threads run steps of their own." : ".");
 }
 
 std::string Verdict(const WorkingSetFacts& facts) {

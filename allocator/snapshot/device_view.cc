@@ -11,6 +11,8 @@ SnapshotIndex::SnapshotIndex(const Snapshot& snapshot) : snapshot_(snapshot) {
   for (const RoleBlocks& role : snapshot.holdings.roles) {
     for (const Address block : role.blocks) facts_[block].role = role.role;
   }
+  for (const TensorRecord& tensor : snapshot.holdings.tensors)
+    facts_[tensor.block].tensor = &tensor;
   if (snapshot.holdings.python) return;
   for (const std::string& tag : snapshot.program.tags) tags_.push_back({{.name = tag}});
   for (const DeviceSnapshot& device : snapshot.devices) {
@@ -61,6 +63,12 @@ DeviceView::DeviceView(const SnapshotIndex& index, const DeviceSnapshot& device)
 const PoolRecord* DeviceView::FindPool(PoolId id) const {
   const auto found = pools.find(id);
   return found == pools.end() ? nullptr : found->second;
+}
+
+const LiveBlock* DeviceView::FindLive(Address address) const {
+  const auto found = std::ranges::lower_bound(
+      live, address, {}, [](const LiveBlock& block) { return block.record->address; });
+  return found != live.end() && found->record->address == address ? &*found : nullptr;
 }
 
 LiveBlocks DeviceView::Unclaimed() {

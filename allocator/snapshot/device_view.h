@@ -23,6 +23,7 @@ class SnapshotIndex {
     const Holding* holding = nullptr;
     std::optional<Role> role;
     const Holder* tag = nullptr;
+    const TensorRecord* tensor = nullptr;
   };
 
   explicit SnapshotIndex(const Snapshot& snapshot);
@@ -59,7 +60,8 @@ using LiveBlocks = std::vector<LiveBlock*>;
 struct DeviceView {
   DeviceView(const SnapshotIndex& index, const DeviceSnapshot& device);
 
-  const PoolRecord* FindPool(PoolId id) const;  // Null if it is not listed.
+  const PoolRecord* FindPool(PoolId id) const;       // Null if it is not listed.
+  const LiveBlock* FindLive(Address address) const;  // Null if no live block starts there.
   LiveBlocks Unclaimed();
   Role RoleOf(const LiveBlock& block) const;
   // Whether a backward pass is known to have followed one of the calls that made these blocks.

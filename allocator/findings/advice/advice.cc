@@ -1,7 +1,6 @@
 #include "allocator/findings/advice/advice.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <tuple>
@@ -153,9 +152,7 @@ void AddLeftovers(const AddedFacts& added, std::vector<Remedy>& remedies) {
   const auto same = [&](const Remedy& remedy) {
     return remedy.change.subject == added.where && remedy.change.kind != Kind::kKeepOnHost;
   };
-  if (added.role == Role::kGradients || added.role == Role::kOptimizerState || added.concurrent ||
-      std::ranges::any_of(remedies, same))
-    return;
+  if (added.IsPartOfTraining() || added.concurrent || std::ranges::any_of(remedies, same)) return;
   std::erase_if(remedies,
                 [&](const Remedy& remedy) { return remedy.change.subject == added.where; });
   remedies.push_back(
@@ -178,10 +175,7 @@ Framework FrameworkOf(const DeviceView& view) {
 
 StepEstimate EstimateOf(const Usage& usage, const FailedStep& step, uint64_t available) {
   const UsedBlock& request = usage.roles().blocks().back();
-  const bool updates =
-      request.role == Role::kOptimizerState || request.role == Role::kOptimizerTemporaries;
-  StepEstimate estimate = {Bytes(step.model.Peak()), available,
-                           updates ? Phase::kOptimizer : request.label.phase};
+  StepEstimate estimate = {Bytes(step.model.Peak()), available, request.PhaseByRole()};
   if (step.layer == 0) return estimate;
   const std::vector<ModuleId> stack = usage.modules().StackOf(step.layer);
   estimate.stack = usage.modules().Path(usage.modules().RecordOf(step.layer).parent);

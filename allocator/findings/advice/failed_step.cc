@@ -210,8 +210,7 @@ class StepBuilder {
       model_.state = std::max(model_.state, all.state);
       model_.update = std::max(model_.update, all.update);
     }
-    const bool elsewhere = IsPastBackward() && Request().role != kOptimizerTemporaries &&
-                           Request().role != kOptimizerState;
+    const bool elsewhere = IsPastBackward() && !Request().InUpdate();
     step_.lean_update =
         all.update > all.lean_update && !elsewhere ? all.lean_update : model_.update;
   }

@@ -2,8 +2,6 @@
 #ifndef GLASSHEAP_ALLOCATOR_FINDINGS_ADVICE_FAILED_STEP_H_
 #define GLASSHEAP_ALLOCATOR_FINDINGS_ADVICE_FAILED_STEP_H_
 
-#include <cstdint>
-
 #include "allocator/findings/advice/step_model.h"
 #include "allocator/findings/usage/usage.h"
 

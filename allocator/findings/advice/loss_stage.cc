@@ -2,6 +2,7 @@
 // that ran before them tells how large they are.
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
@@ -131,28 +132,23 @@ void FindLoss(const Usage& usage, bool broke_off, bool backward, std::vector<Sta
                          std::not_fn(is_large))
                 .base();
   }
-  std::for_each(first, stages.end(), [](Stage& stage) { stage.loss = true; });
-  if (!broke_off ||
-      std::any_of(first, stages.end(), [](const Stage& stage) { return stage.measured; }))
-    return;
+  const std::span<Stage> of_loss(first, stages.end());
+  for (Stage& stage : of_loss) stage.loss = true;
+  if (!broke_off || std::ranges::any_of(of_loss, &Stage::measured)) return;
 
   const ModuleRecord& record = modules.RecordOf(head);
-  const auto has_casts = [](const Stage& stage) {
-    return stage.cached_casts + stage.saved_casts > 0;
-  };
-  const bool casts = std::ranges::any_of(stages, has_casts) ||
+  const bool casts = std::ranges::any_of(stages, &Stage::HasCasts) ||
                      (record.element_bytes > kHalfPrecision && CompiledInHalfPrecision(usage));
   const bool half = casts || record.element_bytes == kHalfPrecision;
-  double logits = first != stages.end() ? first->largest : 0;
-  if (first == stages.end() && head != 0) {
+  double logits = of_loss.empty() ? 0 : of_loss.front().largest;
+  if (of_loss.empty() && head != 0) {
     logits = TokensFor(record, usage) * static_cast<double>(record.rows) *
              (half ? kHalfPrecision : record.element_bytes);
   }
   if (logits == 0) return;
   const bool widened = half && (casts || runs_in("/transformers/"));
   double full = widened ? 2 * logits : logits;
-  std::for_each(first, stages.end(),
-                [&](const Stage& stage) { full = std::max(full, stage.largest); });
+  for (const Stage& stage : of_loss) full = std::max(full, stage.largest);
   Stage loss = LossOf(logits, full, backward, runs_in("transformers/trainer.py"),
                       site != nullptr && LogitsAreNameless(usage, *site, logits));
   // Autocast widens the logarithms and not the logits, so only one gradient is of full size.
@@ -163,10 +159,10 @@ void FindLoss(const Usage& usage, bool broke_off, bool backward, std::vector<Sta
   }
   double top = 0;
   double kept = 0;
-  std::for_each(first, stages.end(), [&](const Stage& stage) {
+  for (const Stage& stage : of_loss) {
     kept += stage.saved + stage.held;
     top = std::max(top, kept + stage.transient);
-  });
+  }
   loss.transient = std::max(loss.transient, top - loss.saved - loss.held);
   loss.module = head;
   if (casts && record.element_bytes > kHalfPrecision) {

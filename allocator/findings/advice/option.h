@@ -2,6 +2,7 @@
 #ifndef GLASSHEAP_ALLOCATOR_FINDINGS_ADVICE_OPTION_H_
 #define GLASSHEAP_ALLOCATOR_FINDINGS_ADVICE_OPTION_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -63,6 +64,8 @@ struct StepEstimate {
   std::string stack;
   uint64_t layer = 0;
   uint64_t layers = 0;
+
+  uint64_t ShortBy() const { return needs - std::min(needs, available); }
 };
 
 struct Advice {

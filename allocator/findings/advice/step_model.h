@@ -24,6 +24,7 @@ namespace glassheap {
 struct Stage {
   // Multiplies the figures that grow with the batch.
   void Scale(double factor);
+  bool HasCasts() const { return cached_casts + saved_casts > 0; }
 
   ModuleId module = 0;
   SiteId site = kUnknownSite;  // Of its first allocation.

@@ -83,17 +83,15 @@ uint64_t BatchOf(const Usage& usage) {
   const Snapshot& snapshot = usage.view().snapshot;
   if (snapshot.program.trainer_batch > 0) return snapshot.program.trainer_batch;
   if (usage.roles().turns().empty()) return 0;
-  absl::flat_hash_map<Address, const TensorRecord*> records;
-  for (const TensorRecord& record : snapshot.holdings.tensors) records[record.block] = &record;
   BlockTally<uint64_t> flat;
   BlockTally<uint64_t> deep;
   for (const UsedBlock& block : usage.roles().blocks()) {
-    const auto record = records.find(block.address);
-    if (record == records.end() || !IsStaged(block) || block.Was(Seen::kCastWeight) ||
-        block.born < usage.roles().turns().back().start || record->second->shape.size() < 2) {
+    const TensorRecord* tensor = usage.view().index.FactsOf(block.address).tensor;
+    if (tensor == nullptr || !IsStaged(block) || block.Was(Seen::kCastWeight) ||
+        block.born < usage.roles().turns().back().start || tensor->shape.size() < 2) {
       continue;
     }
-    const std::vector<uint64_t>& shape = record->second->shape;
+    const std::vector<uint64_t>& shape = tensor->shape;
     // Queries, keys and values that one product gave lie stacked along the first dimension.
     const bool stacked = shape.size() == 5 && shape[0] == 3;
     (shape.size() > 2 ? deep : flat).Add(shape[stacked ? 1 : 0], block.size);
@@ -151,8 +149,7 @@ void DropCastCache(StepModel& model) {
 }
 
 void HalvePrecision(StepModel& model, uint64_t /*parts*/) {
-  const bool autocast = std::ranges::any_of(
-      model.stages, [](const Stage& stage) { return stage.cached_casts + stage.saved_casts > 0; });
+  const bool autocast = std::ranges::any_of(model.stages, &Stage::HasCasts);
   for (double* figure : {&model.parameters, &model.state, &model.gradients, &model.old_gradients,
                          &model.update, &model.input})
     *figure /= 2;

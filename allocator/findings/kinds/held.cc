@@ -1,5 +1,4 @@
 // Live memory that the program no longer needs: garbage, exceptions, graphs.
-#include <algorithm>
 
 #include "absl/container/btree_map.h"
 #include "allocator/base/sizes.h"

@@ -121,7 +121,6 @@ std::vector<Level> LevelsOf(std::span<const UsedBlock> blocks,
 }
 
 BlockRoles::BlockRoles(const DeviceView& view) : now_(view.device.blocks.now) {
-  const BlockHistory& history = view.device.blocks;
   Context context = {view};
   absl::flat_hash_map<SiteId, SiteHints> hints;
   const auto add = [&](const BlockLife& life) -> UsedBlock& {
@@ -134,12 +133,8 @@ BlockRoles::BlockRoles(const DeviceView& view) : now_(view.device.blocks.now) {
         UsedBlock{life, nullptr, kUnknown, known->second,
                   !owned && (life.label.module != 0 || known->second.in_model)});
   };
-  for (const BlockLife& life : history.blocks) {
-    UsedBlock& block = add(life);
-    const auto found = std::ranges::lower_bound(
-        view.live, life.address, {}, [](const LiveBlock& live) { return live.record->address; });
-    if (found != view.live.end() && found->record->address == life.address) block.live = &*found;
-  }
+  for (const BlockLife& life : view.device.blocks.blocks)
+    add(life).live = view.FindLive(life.address);
   if (view.failure != nullptr && !blocks_.empty()) {
     add({.size = view.failure->bytes,
          .born = now_ + 1,
@@ -161,11 +156,11 @@ void BlockRoles::FindTurns(Tick end) {
   std::pair<SiteId, ModuleId> previous;
   Tick saved_until = 0;
   for (const UsedBlock& block : blocks_) {
-    const bool updates = block.role == kOptimizerState || block.role == kOptimizerTemporaries;
-    if (block.label.InBackward() || updates) {
+    if (block.label.InBackward() || block.InUpdate()) {
       if (turns_.empty()) continue;
       turns_.back().forward_end = std::min(turns_.back().forward_end, block.born);
-      if (!updates) turns_.back().backward_end = std::max(block.born, turns_.back().backward_end);
+      if (!block.InUpdate())
+        turns_.back().backward_end = std::max(block.born, turns_.back().backward_end);
       continue;
     }
     if (block.role == kParameters || !(has_model ? block.in_model : block.role == kActivations))

@@ -30,6 +30,11 @@ struct UsedBlock : BlockLife {
   bool request = false;
 
   bool InGraph() const;  // An autograd graph holds it now.
+  bool InUpdate() const {
+    return role == Role::kOptimizerState || role == Role::kOptimizerTemporaries;
+  }
+  // The role may show an optimizer's step that the label does not.
+  Phase PhaseByRole() const { return InUpdate() ? Phase::kOptimizer : label.phase; }
 };
 
 // The bytes that are live just after a block's allocation.

@@ -37,12 +37,9 @@ std::vector<CurvePoint> CurveOfPeak(const Usage& usage) {
     const ModuleTree& modules = usage.modules();
     const Share share = {.site = cause.site, .label = cause.label, .labelled = true};
     const ModuleId id = cause.label.module;
-    CurvePoint point = {
-        .phase = cause.role == Role::kOptimizerTemporaries || cause.role == Role::kOptimizerState
-                     ? Phase::kOptimizer
-                     : cause.label.phase,
-        .op = usage.NameOf(share, Grouping::kOperator),
-        .peak = cause.born == peak};
+    CurvePoint point = {.phase = cause.PhaseByRole(),
+                        .op = usage.NameOf(share, Grouping::kOperator),
+                        .peak = cause.born == peak};
     if (cause.in_model) {
       point.module = id != 0 ? modules.Path(id) : usage.NameOf(share, Grouping::kModule);
       point.layer = modules[id].layer != 0 ? modules.Path(modules[id].layer) : point.module;

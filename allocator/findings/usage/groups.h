@@ -18,6 +18,9 @@ enum class Grouping : uint8_t { kLine, kModule, kOperator, kFrame, kTag };
 inline constexpr std::array<std::string_view, 5> kGroupingNames = {"line", "module", "operator",
                                                                    "frame", "tag"};
 
+constexpr std::string_view NameOf(Grouping by) {
+  return kGroupingNames.at(static_cast<size_t>(by));
+}
 // `name` must be one of those.
 constexpr Grouping GroupingNamed(std::string_view name) {
   return static_cast<Grouping>(std::ranges::find(kGroupingNames, name) - kGroupingNames.begin());

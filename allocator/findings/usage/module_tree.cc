@@ -1,7 +1,6 @@
 #include "allocator/findings/usage/module_tree.h"
 
 #include <algorithm>
-#include <ranges>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"

@@ -133,13 +133,10 @@ Breakdown Usage::Summarize() const {
 }
 
 std::vector<LargeTensor> Usage::LargestTensors() const {
-  absl::flat_hash_map<Address, const TensorRecord*> records;
-  for (const TensorRecord& record : view_.snapshot.holdings.tensors)
-    records[record.block] = &record;
   std::vector<std::pair<const LiveBlock*, const TensorRecord*>> found;
   for (const LiveBlock& block : view_.live) {
-    const auto record = records.find(block.record->address);
-    if (record != records.end()) found.emplace_back(&block, record->second);
+    const TensorRecord* record = view_.index.FactsOf(block.record->address).tensor;
+    if (record != nullptr) found.emplace_back(&block, record);
   }
   std::ranges::stable_sort(found, std::greater(),
                            [](const auto& one) { return one.first->record->size; });

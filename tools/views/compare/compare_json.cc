@@ -44,7 +44,7 @@ Json DeviceJson(const DeviceDiff& diff) {
     json["roles"][std::string(kRoleNames.at(role))] =
         Change(diff.roles_before.at(role), diff.roles_after.at(role));
   }
-  json["by"] = kGroupingNames.at(static_cast<size_t>(diff.by));
+  json["by"] = NameOf(diff.by);
   json["groups"] = ArrayOf(diff.groups, GroupJson);
   json["sites"] = ArrayOf(diff.sites, SiteJson);
   json["new_findings"] = ArrayOf(diff.new_findings, [](const Finding& one) { return ToJson(one); });

@@ -10,8 +10,6 @@
 namespace glassheap {
 namespace {
 
-uint64_t Distance(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b); }
-
 auto Weight(const SiteChange& change) {
   return std::tuple(Distance(change.before.live, change.after.live),
                     Distance(change.before.live_blocks, change.after.live_blocks),

@@ -2,6 +2,7 @@
 #ifndef GLASSHEAP_TOOLS_VIEWS_COMPARE_DIFF_H_
 #define GLASSHEAP_TOOLS_VIEWS_COMPARE_DIFF_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 #include "allocator/render/text.h"
 
 namespace glassheap {
+
+inline uint64_t Distance(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b); }
 
 inline int64_t Change(uint64_t before, uint64_t after) {
   return static_cast<int64_t>(after - before);

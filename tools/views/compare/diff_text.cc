@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -32,8 +30,7 @@ std::string Totals(const DeviceDiff& diff, const TextOptions& options) {
 }
 
 std::string Peaks(const DeviceDiff& diff, const TextOptions& options) {
-  const std::string_view by = kGroupingNames.at(static_cast<size_t>(diff.by));
-  Table table({{std::string(by), Table::Kind::kPath},
+  Table table({{std::string(NameOf(diff.by)), Table::Kind::kPath},
                {"before"},
                {"after"},
                {"change", Table::Kind::kNumber, Style::kLive}});
@@ -55,8 +52,8 @@ std::string Peaks(const DeviceDiff& diff, const TextOptions& options) {
   const std::string title =
       absl::StrCat("At the peak: ", FormatChange(diff.peak_before, diff.peak_after),
                    rows > kMostRows ? "; --json lists all rows" : "");
-  return absl::StrCat("\n", Paragraph(title, 0, options, Style::kBold),
-                      Paragraph(absl::StrJoin(roles, ", "), 2, options), table.Text(options));
+  return absl::StrCat(Heading(title, options), Paragraph(absl::StrJoin(roles, ", "), 2, options),
+                      table.Text(options));
 }
 
 std::string Section(const DeviceDiff& diff, std::string_view name, const TextOptions& options) {
@@ -82,7 +79,7 @@ std::string Section(const DeviceDiff& diff, std::string_view name, const TextOpt
   const std::string title =
       absl::StrCat(Count(sites, "site"), " ", name, ": ", FormatChange(before, after),
                    sites > kMostRows ? "; --json lists them all" : "");
-  return absl::StrCat("\n", Paragraph(title, 0, options, Style::kBold), table.Text(options));
+  return Heading(title, options) + table.Text(options);
 }
 
 std::string DeviceText(const DeviceDiff& diff, const TextOptions& options) {
@@ -92,9 +89,7 @@ std::string DeviceText(const DeviceDiff& diff, const TextOptions& options) {
   }
   if (sections.empty()) sections = "\n" + Paragraph("No site's live bytes changed.", 0, options);
   sections += Peaks(diff, options);
-  if (!diff.new_findings.empty()) {
-    absl::StrAppend(&sections, "\n", Paragraph("New findings", 0, options, Style::kBold));
-  }
+  if (!diff.new_findings.empty()) sections += Heading("New findings", options);
   for (size_t i = 0; i < diff.new_findings.size(); ++i) {
     sections += FindingText(diff.new_findings[i], i + 1, options);
   }

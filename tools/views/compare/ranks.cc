@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "tools/views/compare/diff.h"
 
 namespace glassheap {
 namespace {
@@ -63,9 +65,7 @@ std::vector<PeakDifference> Differences(const std::vector<JobProcess>& processes
   if (compared < 2) return {};
   constexpr uint64_t kLeastShare = 200;
   const uint64_t least = processes.front().shown->MainDevice()->peak_live / kLeastShare;
-  const auto distance = [](const PeakDifference& one) {
-    return std::max(one.bytes, one.others) - std::min(one.bytes, one.others);
-  };
+  const auto distance = [](const PeakDifference& one) { return Distance(one.bytes, one.others); };
   std::vector<PeakDifference> differences;
   for (auto& [where, bytes] : by_where) {
     bytes.resize(compared);

@@ -3,7 +3,6 @@
 #define GLASSHEAP_TOOLS_VIEWS_COMPARE_RANKS_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "allocator/base/sizes.h"
+#include "allocator/render/text.h"
 
 namespace glassheap {
 namespace {
@@ -13,9 +13,8 @@ namespace {
 std::string Size(std::optional<uint64_t> bytes) { return FormatSize(bytes.value_or(0)); }
 
 std::string SizeAndShare(std::optional<uint64_t> bytes, const OomFigures& figures) {
-  const auto capacity = static_cast<double>(std::max<uint64_t>(figures.capacity.value_or(0), 1));
-  return absl::StrFormat("%s (%.0f%% of the device)", Size(bytes),
-                         100 * static_cast<double>(bytes.value_or(0)) / capacity);
+  const uint64_t capacity = std::max<uint64_t>(figures.capacity.value_or(0), 1);
+  return absl::StrCat(Size(bytes), " (", Percent(bytes.value_or(0), capacity), " of the device)");
 }
 
 LogAdvice OnOversized(const OomFigures& figures) {

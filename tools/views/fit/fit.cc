@@ -52,14 +52,17 @@ class Finder {
     }
     const size_t first = Last();
     if (fit_.trials[first].outcome == Outcome::kFits) fit_.shown = first;
+    if (!fit_.plan.simulated()) {
+      for (const sim::Card& card : sim::kCards)
+        fit_.cards.push_back(Judge(card, fit_.trials[first]));
+      return absl::OkStatus();
+    }
+
     // The capability decides which kernels PyTorch picks, and so how much memory it takes.
     std::map<int, size_t> by_capability;
-    if (fit_.plan.simulated()) {
-      by_capability[(fit_.plan.card ? *fit_.plan.card : sim::kUnnamedCard).capability] = first;
-    }
+    by_capability[(fit_.plan.card ? *fit_.plan.card : sim::kUnnamedCard).capability] = first;
     for (auto card = sim::kCards.rbegin(); card != sim::kCards.rend() && !fit_.broken; ++card) {
-      const auto known = by_capability.find(card->capability);
-      if (known == by_capability.end() && fit_.plan.simulated() && MayHold(*card)) {
+      if (!by_capability.contains(card->capability) && MayHold(*card)) {
         RunPlan plan = fit_.plan;
         plan.card = &*card;
         plan.simulated_bytes = card->total();
@@ -68,11 +71,9 @@ class Finder {
         by_capability[card->capability] = Last();
       }
       const auto found = by_capability.find(card->capability);
-      fit_.cards.insert(
-          fit_.cards.begin(),
-          found != by_capability.end() || !fit_.plan.simulated()
-              ? Judge(*card, fit_.trials[found == by_capability.end() ? first : found->second])
-              : CardVerdict{&*card, Outcome::kTooLarge});
+      fit_.cards.insert(fit_.cards.begin(), found != by_capability.end()
+                                                ? Judge(*card, fit_.trials[found->second])
+                                                : CardVerdict{&*card, Outcome::kTooLarge});
     }
     return absl::OkStatus();
   }
@@ -144,6 +145,11 @@ bool FitResult::Searches() const {
 
 std::optional<uint64_t> FitResult::Largest() const {
   return shown && too_large && !broken ? trials[*shown].number : std::nullopt;
+}
+
+uint64_t FitResult::Capacity() const {
+  const FitTrial& trial = trials[*shown];
+  return trial.enlarged ? plan.simulated_bytes : trial.Capacity();
 }
 
 std::vector<std::string> FitResult::CommandFor(std::optional<uint64_t> number) const {

@@ -33,6 +33,7 @@ struct FitResult {
 
   bool Searches() const;
   std::optional<uint64_t> Largest() const;  // Only if the next one up was seen to fail.
+  uint64_t Capacity() const;                // Of the device that was asked about. Needs `shown`.
   std::vector<std::string> CommandFor(std::optional<uint64_t> number) const;
 };
 

@@ -38,8 +38,9 @@ Json UseJson(const UncomputedUse& use) {
           {"called_from", use.called_from.empty() ? Json() : Json(use.called_from)}};
 }
 
-void AddFigures(const FitResult& fit, const FitTrial& trial, Json& json) {
-  const uint64_t capacity = trial.enlarged ? fit.plan.simulated_bytes : trial.Capacity();
+void AddFigures(const FitResult& fit, Json& json) {
+  const FitTrial& trial = fit.trials[*fit.shown];
+  const uint64_t capacity = fit.Capacity();
   json["capacity"] = capacity;
   json["needed"] = trial.Needed();
   json["margin"] = static_cast<int64_t>(capacity) - static_cast<int64_t>(trial.Needed());
@@ -66,7 +67,7 @@ std::string FitJson(const FitResult& fit) {
                {"cards", ArrayOf(fit.cards, CardJson)},
                {"runs", ArrayOf(fit.trials, TrialJson)},
                {"error", nullptr}};
-  if (fit.shown) AddFigures(fit, fit.trials[*fit.shown], json);
+  if (fit.shown) AddFigures(fit, json);
   if (fit.broken) {
     const FitTrial& trial = fit.trials[*fit.broken];
     json["error"] = {{"status", trial.ending.status}, {"output", trial.last_output}};

@@ -1,7 +1,4 @@
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "allocator/base/sizes.h"
@@ -18,8 +15,11 @@ using Outcome = FitTrial::Outcome;
 std::string Margin(uint64_t needed, uint64_t capacity) {
   if (needed > capacity) return FormatSize(needed - capacity) + " short";
   const uint64_t margin = capacity - needed;
-  return absl::StrFormat("%s (%.0f%%)", FormatSize(margin),
-                         100 * static_cast<double>(margin) / static_cast<double>(capacity));
+  return absl::StrCat(FormatSize(margin), " (", Percent(margin, capacity), ")");
+}
+
+std::string NeededText(const FitTrial& trial) {
+  return (trial.simulation.IsLowerBound() ? "at least " : "") + FormatSize(trial.Needed());
 }
 
 std::string Refusal(const FitTrial& trial) {
@@ -54,13 +54,6 @@ class Writer {
   }
 
   std::string Device() const { return fit_.plan.simulated() ? DeviceWords(fit_.plan) : "this GPU"; }
-  std::string Needed() const {
-    return absl::StrCat(shown_->simulation.IsLowerBound() ? "at least " : "",
-                        FormatSize(shown_->Needed()));
-  }
-  uint64_t Capacity() const {
-    return shown_->enlarged ? fit_.plan.simulated_bytes : shown_->Capacity();
-  }
 
   void Broken(const FitTrial& trial) {
     const std::string with = trial.number ? absl::StrCat(" with ", *trial.number) : "";
@@ -102,8 +95,8 @@ class Writer {
                          EstimateWords(shown_->simulation), "."),
             Style::kBold);
     }
-    Line(absl::StrCat("It needs ", Needed(), ". Margin: ", Margin(shown_->Needed(), Capacity()),
-                      "."));
+    Line(absl::StrCat("It needs ", NeededText(*shown_),
+                      ". Margin: ", Margin(shown_->Needed(), fit_.Capacity()), "."));
     if (fit_.too_large) {
       Line(absl::StrCat("With ", number + 1, ", ", Refusal(fit_.trials[*fit_.too_large]), "."));
     }
@@ -117,21 +110,18 @@ class Writer {
             Style::kAlarm);
       if (!last.enlarged) Line("To learn how much it needs, name a card, as in --simulate h100.");
     } else if (fit_.too_large) {
-      Title(absl::StrCat("It needs ", Needed(), ", and does not fit ", Device(), "."),
+      Title(absl::StrCat("It needs ", NeededText(*shown_), ", and does not fit ", Device(), "."),
             Style::kAlarm);
     } else {
-      Title(absl::StrCat("It needs ", Needed(), " of ", Device(),
-                         ". Margin: ", Margin(shown_->Needed(), Capacity()), "."),
+      Title(absl::StrCat("It needs ", NeededText(*shown_), " of ", Device(),
+                         ". Margin: ", Margin(shown_->Needed(), fit_.Capacity()), "."),
             Style::kBold);
     }
   }
 
   void Contents(const DeviceReport& device) {
     constexpr size_t kMostFindings = 3;
-    const WorkingSet& set = device.working_set;
-    if (set.bytes > 0) {
-      Line(absl::StrCat(set.at_peak ? "At the peak: " : "Live: ", RolesPhrase(set.by_role), "."));
-    }
+    if (device.working_set.bytes > 0) Line(WorkingSetSentence(device.working_set));
     size_t shown = 0;
     for (const Finding& finding : device.findings) {
       if (finding.kind == FindingKind::kWorkingSet || ++shown > kMostFindings) continue;
@@ -201,9 +191,7 @@ std::string TrialResult(const FitTrial& trial) {
   if (trial.ending.interruption != 0) return "interrupted";
   switch (trial.outcome) {
     case Outcome::kFits:
-      return absl::StrCat(trial.enlarged ? "needs " : "fits, with ",
-                          trial.simulation.IsLowerBound() ? "at least " : "",
-                          FormatSize(trial.Needed()));
+      return absl::StrCat(trial.enlarged ? "needs " : "fits, with ", NeededText(trial));
     case Outcome::kTooLarge:
       return "out of memory";
     case Outcome::kNoDevice:

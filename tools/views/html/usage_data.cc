@@ -3,10 +3,9 @@
 #include <array>
 #include <string>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "allocator/findings/usage/curve.h"
 #include "allocator/io/json.h"
+#include "allocator/render/wording.h"
 #include "allocator/snapshot/program_schema.h"
 
 namespace glassheap {
@@ -15,20 +14,15 @@ namespace {
 // Each is the number of a name, and 0 for a block that is not live.
 Json ColumnsJson(const Usage& usage, const std::vector<const BlockRecord*>& blocks,
                  NameTable& names) {
-  absl::flat_hash_map<Address, const TensorRecord*> tensors;
-  for (const TensorRecord& tensor : usage.view().snapshot.holdings.tensors)
-    tensors[tensor.block] = &tensor;
   absl::flat_hash_map<const BlockRecord*, std::array<size_t, 5>> uses;
   for (const LiveBlock& block : usage.view().live) {
     const Share share = usage.ShareOf(block);
-    const TensorRecord* tensor = tensors[block.record->address];
+    const TensorRecord* tensor = usage.view().index.FactsOf(block.record->address).tensor;
     uses[block.record] = {
         names.Of(usage.NameOf(share, Grouping::kTag)),
         names.Of(usage.NameOf(share, Grouping::kModule)),
         names.Of(usage.NameOf(share, Grouping::kOperator)), names.Of(NameOf(share.role)),
-        tensor == nullptr
-            ? 0
-            : names.Of(absl::StrCat(tensor->dtype, "[", absl::StrJoin(tensor->shape, ", "), "]"))};
+        tensor == nullptr ? 0 : names.Of(ShapeText(tensor->dtype, tensor->shape))};
   }
   Json columns;
   size_t column = 0;

@@ -73,8 +73,7 @@ std::string Legend(const MapCells& cells, std::string_view drawn, const DeviceRe
                {"LIVE", Table::Kind::kNumber, Style::kLive},
                {"pending", Table::Kind::kNumber, Style::kPending},
                {"cached", Table::Kind::kNumber, Style::kCached},
-               {by_line ? "site" : std::string(kGroupingNames.at(static_cast<size_t>(by))),
-                Table::Kind::kPath},
+               {by_line ? "site" : std::string(NameOf(by)), Table::Kind::kPath},
                {"held by", Table::Kind::kText}});
   Balance rest = device.balance;
   rest.live += rest.spilled;
@@ -143,8 +142,7 @@ std::string DeviceMap(const DeviceView& view, const DeviceReport& device, Groupi
        {std::pair(Grouping::kTag, "Tags (--by tag draws them)"),
         std::pair(Grouping::kModule, "Modules (--by module draws them)")}) {
     if (by != Grouping::kLine || !device.breakdown.Tells(other)) continue;
-    absl::StrAppend(&text, "\n", Paragraph(title, 0, options, Style::kBold),
-                    GroupsText(device.breakdown, other, options, kMostGroups));
+    text += Heading(title, options) + GroupsText(device.breakdown, other, options, kMostGroups);
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "absl/strings/str_format.h"
+#include "allocator/base/status_macros.h"
 #include "tools/console/console.h"
 #include "tools/launch/scratch.h"
 #include "tools/views/run/summary.h"
@@ -34,7 +35,7 @@ absl::StatusOr<ChildExit> RunAndSummarize(RunPlan plan, const std::vector<std::s
     return absl::InternalError("--check needs a temporary folder, and none could be made");
   }
   plan.scratch = scratch.path();
-  if (absl::Status status = PrepareEnvironment(plan); !status.ok()) return status;
+  GLASSHEAP_TRY(PrepareEnvironment(plan));
   // The recorder never overwrites, so --force is carried out here.
   if (std::error_code ignored; fs::is_regular_file(plan.record, ignored)) {
     fs::remove(plan.record, ignored);

@@ -161,15 +161,14 @@ class Summary {
     if (device_ != nullptr)
       parts = absl::StrCat(", with ", FormatSize(device_->peak_live), " live");
     if (reusable > 0) absl::StrAppend(&parts, " and ", FormatSize(reusable), " of reusable cache");
-    Line(absl::StrFormat("Peak: %s%s. Margin: %s (%.0f%%).", FormatSize(peak), parts,
-                         FormatSize(margin),
-                         100 * static_cast<double>(margin) / static_cast<double>(capacity)));
+    Line(absl::StrFormat("Peak: %s%s. Margin: %s (%s).", FormatSize(peak), parts,
+                         FormatSize(margin), Percent(margin, capacity)));
   }
 
   void Roles() {
     const WorkingSet& set = device_->working_set;
     if (set.bytes == 0) return;
-    Line(absl::StrCat(set.at_peak ? "At the peak: " : "Live: ", RolesPhrase(set.by_role), "."));
+    Line(WorkingSetSentence(set));
     if (!run_.plan.simulated() || ran_out_) return;
     Line(absl::StrCat("Largest sites: ", LargestSites(set), "."));
   }

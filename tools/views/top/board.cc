@@ -9,6 +9,7 @@
 #include "allocator/render/holding_words.h"
 #include "allocator/render/table.h"
 #include "allocator/render/wording.h"
+#include "tools/views/compare/diff.h"
 
 namespace glassheap {
 namespace {
@@ -166,9 +167,7 @@ LineTrend TrendOf(const Pane& pane, const SiteRow& row) {
   if (before == row.live) return {};
   const int64_t seconds = (samples.back()->unix_micros - old.unix_micros + 500'000) / 1'000'000;
   return {static_cast<double>(row.live) - static_cast<double>(before),
-          StrCat(row.live > before ? "+" : "-",
-                 FormatSize(std::max(row.live, before) - std::min(row.live, before)), " in ",
-                 seconds, " s")};
+          StrCat(FormatChange(before, row.live), " in ", seconds, " s")};
 }
 
 std::vector<std::pair<const SiteRow*, LineTrend>> SortedSites(const Pane& pane, SiteOrder order) {

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <clocale>
-#include <cstdlib>
 #include <future>
 #include <thread>
 #include <vector>
