@@ -12,7 +12,7 @@
 
 namespace glassheap {
 
-// Only spilled blocks have the last.
+// Only spilled blocks have kHost.
 enum class Backing : uint8_t { kPages, kSegments, kHost };
 
 struct Settings {

@@ -114,7 +114,7 @@ struct DeviceReport {
   Balance balance;
   uint64_t peak_live = 0;
   uint64_t peak_reserved = 0;
-  uint64_t peak_needed = 0;  // That, without the cache that a full device would have reused.
+  uint64_t peak_needed = 0;  // peak_reserved, less the cache that a full device would reuse.
   std::optional<Failure> failure;
   std::vector<Finding> findings;  // The one to act on first.
   std::vector<SiteRow> sites;     // Most live bytes first, then pending, then cached.
@@ -153,7 +153,8 @@ struct ProcessReport {
   Grouping by = Grouping::kModule;  // That of the groups in its JSON.
 };
 
-// The snapshot must be sound (see validate.h). Takes time near linear in its blocks.
+// The snapshot must be sound (see tools/readers/dump/validate.h). Takes time near linear in its
+// blocks.
 ProcessReport BuildReport(const Snapshot& snapshot);
 
 }  // namespace glassheap

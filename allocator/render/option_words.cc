@@ -35,9 +35,11 @@ std::string BatchClause(const ProgramChange& change, const Advice& advice) {
   if (advice.framework == kTrainer && change.batch > 0) {
     return StrCat(
         text, " (per_device_", advice.evaluating ? "eval" : "train", "_batch_size=", smaller,
-        change.also ? StrCat(", with ", turns, " times the gradient_accumulation_steps") : "", ")");
+        change.can_accumulate ? StrCat(", with ", turns, " times the gradient_accumulation_steps")
+                              : "",
+        ")");
   }
-  if (!change.also) return text;
+  if (!change.can_accumulate) return text;
   return advice.framework == kLightning
              ? StrCat(text, ", with ", turns, " times the Trainer's accumulate_grad_batches")
              : StrCat(text, ", and accumulate gradients over ", turns, " of them");
@@ -48,7 +50,7 @@ std::string LeanOptimizerClause(const ProgramChange& change, Framework framework
     return "fuse the optimizer (optim=\"adamw_torch_fused\" in TrainingArguments, which sets "
            "fused=True)";
   }
-  return StrCat("pass ", change.also ? "fused=True (or else foreach=False)" : "foreach=False",
+  return StrCat("pass ", change.can_fuse ? "fused=True (or else foreach=False)" : "foreach=False",
                 " to ", change.subject);
 }
 

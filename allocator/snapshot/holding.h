@@ -117,7 +117,7 @@ enum class Role : uint8_t {
   kActivations,
   kWorkspaces,
   kOther,  // What the program keeps and is none of the others, such as its data.
-  // The search gives none of these. They take a block's history too: see findings/block_roles.h.
+  // The search gives none of these. They need a block's history: findings/usage/block_roles.h.
   kOptimizerTemporaries,
   kTemporaries,
   kCaches,

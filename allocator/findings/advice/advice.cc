@@ -117,7 +117,8 @@ class Search {
     const double without = model.Peak();
     model.accumulates = true;
     model.old_gradients = model.gradients;
-    batch->also = Fits(model) && model.Peak() - without < static_cast<double>(option.saves) / 10;
+    batch->can_accumulate =
+        Fits(model) && model.Peak() - without < static_cast<double>(option.saves) / 10;
   }
 
   static std::vector<Option> Ranked(std::vector<Trial> trials) {
@@ -147,7 +148,8 @@ class Search {
   const double peak_;
 };
 
-// Gradients and state come with training, and what has a better remedy needs no second one.
+// Gradients and optimizer state are no leftovers, since training needs them. A line that already
+// has a better remedy gets no second one.
 void AddLeftovers(const AddedFacts& added, std::vector<Remedy>& remedies) {
   const auto same = [&](const Remedy& remedy) {
     return remedy.change.subject == added.where && remedy.change.kind != Kind::kKeepOnHost;

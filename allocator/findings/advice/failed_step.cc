@@ -45,7 +45,7 @@ class StepBuilder {
   bool BrokeOffInForward() const { return Request().born < turn_->forward_end; }
   bool IsPastBackward() const { return !BrokeOffInForward() && !Request().label.InBackward(); }
 
-  double& PlaceOf(const UsedBlock& block) {
+  double& FigureFor(const UsedBlock& block) {
     if (block.role == kParameters) return model_.parameters;
     if (block.role == kOptimizerState) return model_.state;
     if (block.role == kGradients) return live_gradients_;
@@ -62,7 +62,7 @@ class StepBuilder {
     for (const UsedBlock& block : usage_.roles().blocks()) {
       if (block.live == nullptr && !(block.request && step_.in_model)) continue;
       if (!block.request) model_.other -= static_cast<double>(block.size);
-      PlaceOf(block) += static_cast<double>(block.size);
+      FigureFor(block) += static_cast<double>(block.size);
       if (block.role == kWorkspaces) workspaces_ += static_cast<double>(block.size);
     }
   }
@@ -225,7 +225,7 @@ class StepBuilder {
   absl::flat_hash_set<ModuleId> roots_;  // Of the models that ran in the turn.
   double live_gradients_ = 0;
   double workspaces_ = 0;
-  double in_stages_ = 0;
+  double in_stages_ = 0;  // Never read: the stages have already counted these bytes.
 };
 
 }  // namespace

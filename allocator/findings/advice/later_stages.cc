@@ -109,11 +109,12 @@ double SizeRatio(ModuleId layer, ModuleId pattern, const ModuleTree& modules) {
   return wanted.all / known.all * (trades ? narrower * narrower : 1);
 }
 
-// Returns how well the layers are known: 0 if there are none, 1 if not one of them was finished.
-int FromLayers(const ModuleTree& modules, std::vector<Stage>& stages) {
+enum class LayersSeen : uint8_t { kNone, kNoneFinished, kOneFinished };
+
+LayersSeen FromLayers(const ModuleTree& modules, std::vector<Stage>& stages) {
   const auto latest =
       std::find_if(stages.rbegin(), stages.rend(), [](const Stage& stage) { return stage.layer; });
-  if (latest == stages.rend()) return 0;
+  if (latest == stages.rend()) return LayersSeen::kNone;
   const ModuleId current = latest->module;
   absl::flat_hash_map<ModuleId, size_t> calls;
   for (const Stage& stage : stages) ++calls[stage.module];
@@ -142,7 +143,7 @@ int FromLayers(const ModuleTree& modules, std::vector<Stage>& stages) {
     stages.back().Scale(scale);
     stages.back().resized = scale != 1;
   }
-  return finished_one ? 2 : 1;
+  return finished_one ? LayersSeen::kOneFinished : LayersSeen::kNoneFinished;
 }
 
 void FromParametersUsed(const Usage& usage, std::vector<Stage>& stages) {
@@ -169,9 +170,9 @@ bool AddLaterStages(const Usage& usage, bool backward, std::vector<Stage>& stage
   // Attention grows faster than its input, so at another size the layers of this turn know better.
   const bool has_layers = std::ranges::count_if(stages, &Stage::layer) > 1;
   if (FromTurnBefore(usage, backward, /*any_size=*/!has_layers, stages)) return true;
-  if (const int known = FromLayers(usage.modules(), stages)) return known == 2;
-  FromParametersUsed(usage, stages);
-  return false;
+  const LayersSeen seen = FromLayers(usage.modules(), stages);
+  if (seen == LayersSeen::kNone) FromParametersUsed(usage, stages);
+  return seen == LayersSeen::kOneFinished;
 }
 
 }  // namespace glassheap

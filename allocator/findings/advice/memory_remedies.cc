@@ -33,7 +33,7 @@ class Finder {
     if (std::ranges::any_of(view_.heap.pools, &PoolRecord::graph)) return;
     BlockTally<HoldEvidence> by_reason;
     for (const LiveBlock& block : view_.live) {
-      if (IsOpen(block) && block.holding->HasRemedy() && !IsCastOfWeight(block))
+      if (IsCandidate(block) && block.holding->HasRemedy() && !IsCastOfWeight(block))
         by_reason.Add(block.holding->evidence, block.record->size);
     }
     auto reasons = by_reason.Sorted();
@@ -51,7 +51,7 @@ class Finder {
     const absl::flat_hash_set<const LiveBlock*> idle = IdleParameters();
     absl::btree_map<Holder, Blocks> by_variable;
     for (const LiveBlock& block : view_.live) {
-      if (IsOpen(block) && !block.holding->holder.empty())
+      if (IsCandidate(block) && !block.holding->holder.empty())
         by_variable[{block.holding->holder.front()}].push_back(&block);
     }
     const auto is_idle = [&](const LiveBlock* block) { return idle.contains(block); };
@@ -84,7 +84,7 @@ class Finder {
   }
 
  private:
-  bool IsOpen(const LiveBlock& block) const {
+  bool IsCandidate(const LiveBlock& block) const {
     return !block.claimed && block.holding != nullptr && !taken_.contains(&block);
   }
   Role RoleOf(const LiveBlock& block) const { return usage_.ShareOf(block).role; }
@@ -100,7 +100,7 @@ class Finder {
   Blocks Select(const auto& wanted) const {
     Blocks blocks;
     for (const LiveBlock& block : view_.live) {
-      if (IsOpen(block) && wanted(block)) blocks.push_back(&block);
+      if (IsCandidate(block) && wanted(block)) blocks.push_back(&block);
     }
     return blocks;
   }

@@ -36,13 +36,13 @@ struct ProgramChange {
   };
 
   Kind kind = Kind::kSmallerBatch;
-  Holding holding;      // What is to be dropped or moved, without its blocks.
-  std::string subject;  // The modules, the line or the optimizer.
-  uint64_t bytes = 0;   // Of that holding.
-  uint64_t parts = 0;   // Of the batch, the loss, the layers or the model.
-  uint64_t batch = 0;   // The present one; 0 if unknown.
-  // For a batch, that accumulating gradients fits too. For an optimizer, that it can be fused.
-  bool also = false;
+  Holding holding;              // What is to be dropped or moved, without its blocks.
+  std::string subject;          // The modules, the line or the optimizer.
+  uint64_t bytes = 0;           // Of that holding.
+  uint64_t parts = 0;           // Of the batch, the loss, the layers or the model.
+  uint64_t batch = 0;           // The present one; 0 if unknown.
+  bool can_accumulate = false;  // The smaller batch also fits if it accumulates gradients.
+  bool can_fuse = false;        // The optimizer takes fused=True.
 };
 
 // One change, or several that are needed together.

@@ -149,9 +149,9 @@ class StageReader {
 }  // namespace
 
 bool IsStaged(const UsedBlock& block) {
-  const bool passing = block.role == Role::kActivations || block.role == Role::kTemporaries ||
-                       block.role == Role::kCaches;
-  return passing && !block.hints.gathers && !block.Was(Seen::kBuffer);
+  const bool short_lived = block.role == Role::kActivations || block.role == Role::kTemporaries ||
+                           block.role == Role::kCaches;
+  return short_lived && !block.hints.gathers && !block.Was(Seen::kBuffer);
 }
 
 std::vector<Stage> SeenStages(const Usage& usage, const Turn& turn) {

@@ -221,7 +221,7 @@ void AddStepRemedies(const Usage& usage, const FailedStep& step, std::vector<Rem
     const OptimizerRecord& optimizer = *std::ranges::max_element(
         optimizers, {}, [](const auto& one) { return NeedsOf(one).update; });
     const bool fuse = NeedsOf(optimizer).can_fuse;
-    add({.kind = Kind::kLeanOptimizer, .subject = optimizer.type, .also = fuse},
+    add({.kind = Kind::kLeanOptimizer, .subject = optimizer.type, .can_fuse = fuse},
         [update = fuse ? 0 : step.lean_update](StepModel& changed) { changed.update = update; });
   }
   add({.kind = Kind::kNoCastCache}, DropCastCache);

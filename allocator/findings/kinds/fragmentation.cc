@@ -21,7 +21,7 @@ void FindFragmentation(Analysis& analysis) {
   FindIdleInCapture(analysis);
   const DeviceView& view = analysis.view;
   if (!analysis.Matters(analysis.report.fragmentation.pinned, kPercentIfEnough)) return;
-  // What an earlier finding's blocks pin goes away with them. But if they are a trifle themselves,
+  // What an earlier finding's blocks pin goes away with them. But if they are small themselves,
   // what they pin is the cause.
   const uint64_t claimed = view.heap.live - BytesOf(analysis.view.Unclaimed());
   const bool explains = analysis.Matters(claimed, kCausePercent);

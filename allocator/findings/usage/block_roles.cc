@@ -33,7 +33,7 @@ std::string_view OperatorOf(const UsedBlock& block, const ProgramState& program)
   return block.label.op != 0 ? std::string_view(program.operators[block.label.op - 1]) : "";
 }
 
-// The search also says so of a backward pass's blocks that it never came upon.
+// The search also gives this role to a backward pass's blocks for which it found no holder.
 bool IsFoundGradient(const UsedBlock& block) {
   return FoundRole(block) == kGradients && HoldingOf(block) != nullptr;
 }

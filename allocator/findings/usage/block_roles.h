@@ -43,7 +43,8 @@ struct Level {
   uint64_t bytes = 0;
 };
 
-// One for each block that counts, of those that count. The blocks are in order of birth.
+// One level for each block that `counts` accepts, summed over only such blocks. The blocks must be
+// in order of birth.
 std::vector<Level> LevelsOf(std::span<const UsedBlock> blocks,
                             absl::FunctionRef<bool(const UsedBlock&)> counts);
 

@@ -90,13 +90,13 @@ std::vector<Candidate> IdleMemory(const OomFigures& figures, const LogVerdict& v
   const uint64_t others = verdict.other_processes.value_or(0);
   const uint64_t unexplained = Minus(*verdict.outside - others, ContextAllowance(capacity));
   const uint64_t reserved = *figures.live + cached;
-  const uint64_t sliver = (IsCapped(figures) ? *figures.cap : capacity) / 100;
+  const uint64_t one_percent = (IsCapped(figures) ? *figures.cap : capacity) / 100;
   std::vector<Candidate> candidates = {
-      {Cause::kPrivatePool, pooled, IsShare(pooled, kPercentIfEnough, reserved), sliver},
+      {Cause::kPrivatePool, pooled, IsShare(pooled, kPercentIfEnough, reserved), one_percent},
       {Cause::kFragmentation, cached - pooled, IsShare(cached - pooled, kPercentIfEnough, reserved),
-       sliver},
+       one_percent},
       {Cause::kOtherProcess, others, IsShare(others, kPercentOfOthers, capacity), kSmallestContext},
-      {Cause::kOutside, unexplained, IsMajorOutside(figures, unexplained, reserved), sliver}};
+      {Cause::kOutside, unexplained, IsMajorOutside(figures, unexplained, reserved), one_percent}};
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::bytes);
   return candidates;
 }
@@ -122,8 +122,9 @@ bool IsJointCause(const OomFigures& figures, const Candidate& candidate, uint64_
          (idle > *figures.live || IsShare(idle, kPercentAlways, *figures.capacity));
 }
 
-// The driver hands out no less than it has, but not its very last bytes either.
 void ChooseCause(const OomFigures& figures, LogVerdict& verdict) {
+  // The driver keeps its very last bytes back. So where the free memory looks enough, all of the
+  // request counts as missing.
   const uint64_t missing =
       *figures.free < *figures.wanted ? *figures.wanted - *figures.free : *figures.wanted;
   const std::vector<Candidate> candidates = IdleMemory(figures, verdict);

@@ -29,7 +29,8 @@ Json SitesJson(const Snapshot& snapshot, NameTable& names) {
     };
     bool below = std::ranges::any_of(site.frames, is_shown);
     for (const Frame& frame : std::span(site.frames).first(std::min(site.frames.size(), depth))) {
-      // The process knew better than names do: it passed over every frame below the site's line.
+      // The process skipped every frame below the site's line, so none of those is the user's own,
+      // whatever its name suggests.
       below = below && !is_shown(frame);
       const bool own =
           !below && GuessOrigin(frame.file, frame.line, frame.function) == CodeOrigin::kUser;

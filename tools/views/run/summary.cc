@@ -42,7 +42,7 @@ uint64_t ReusableAtPeak(const std::vector<FileReport>& reports) {
   return reserved - needed;
 }
 
-// The last words of a program are its own, so nothing here may pass for its OOM message.
+// This follows the program's own output, so nothing in it may be mistaken for an OOM message.
 class Summary {
  public:
   Summary(const FinishedRun& run, const TextOptions& options)
@@ -197,11 +197,11 @@ class Summary {
         run_.outcome.kept.contains(process_->shown->file)) {
       words.push_back(process_->shown->file);
     }
-    return words.size() > 1 ? words : Again();
+    return words.size() > 1 ? words : RerunCommand();
   }
 
   // The same run on Glassheap, keeping its dumps.
-  std::vector<std::string> Again() const {
+  std::vector<std::string> RerunCommand() const {
     std::vector<std::string> words = {"run", "--out", "dumps"};
     if (run_.plan.card != nullptr) {
       words.insert(words.end(), {"--simulate", std::string(run_.plan.card->name)});

@@ -14,7 +14,7 @@ namespace glassheap {
 
 enum class SiteOrder : uint8_t { kLive, kCached, kTrend };
 
-// What the user has chosen. Board keeps the places within what there is.
+// What the user has chosen. DrawBoard clamps the indices to what exists.
 struct Choice {
   size_t device = 0;  // Among the devices of all processes.
   size_t site = 0;

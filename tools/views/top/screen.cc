@@ -78,7 +78,7 @@ void Draw(const std::vector<BoardLine>& lines, std::string_view footer) {
   refresh();
 }
 
-void Obey(int key, const Board& board, Choice& choice) {
+void HandleKey(int key, const Board& board, Choice& choice) {
   size_t& place = choice.opened.empty() ? choice.site : choice.scroll;
   const size_t stride = key == KEY_NPAGE || key == KEY_PPAGE ? kPage : 1;
   if (key == KEY_DOWN || key == KEY_NPAGE || key == 'j') place += stride;
@@ -130,7 +130,7 @@ absl::Status RunScreen(std::optional<pid_t> root) {
       changed = true;
     }
     if (!changed) continue;
-    Obey(key, board, choice);
+    HandleKey(key, board, choice);
     board = DrawBoard(processes, choice, COLS, std::max(LINES, 2) - 1);
     for (const std::string& line : Wrap(problem, COLS)) board.lines.push_back({line});
     Draw(board.lines,

@@ -28,7 +28,7 @@ struct Sample {
 
 // A copy is cheap, since it shares the readings.
 struct Watched {
-  // Asks for the figures and, if `with_holders`, for the dearer reading that has the findings.
+  // Asks for the figures and, if `with_holders`, for the costlier reading that has the findings.
   void Update(bool with_holders, std::chrono::seconds patience);
   void Add(std::shared_ptr<const Reading> reading);
 
