@@ -22,8 +22,9 @@ function runsOf(points, nameOf) {
   return runs;
 }
 
-class StepCurve {
+class StepCurve extends Chart {
   constructor({ data, report, usage }) {
+    super();
     this.report = report;
     this.points = usage.curve.map((point) => ({
       ...point,
@@ -47,7 +48,6 @@ class StepCurve {
     this.box = { left: 76, right: width - 20, top: 8, bottom: height - 48 };
     const { left, right, top, bottom } = this.box;
     this.x = (index) => left + (index / this.points.length) * (right - left);
-    this.y = (bytes) => bottom - (bytes / this.top) * (bottom - top);
     this.cursor = svgElement("line", { class: "cursor", y1: top, y2: bottom });
     show("curve", svgElement("svg", {
       viewBox: `0 0 ${width} ${height}`, tabindex: 0, role: "application",
@@ -60,14 +60,10 @@ class StepCurve {
   }
 
   levels() {
-    const { left, right } = this.box;
-    const level = (kind, bytes) =>
-      svgElement("line", { class: kind, x1: left, x2: right, y1: this.y(bytes), y2: this.y(bytes) });
+    const { left } = this.box;
     return [
-      ticks(0, this.top, 5, 2).map((bytes) => [level("grid", bytes),
-        svgElement("text", { x: left - 8, y: this.y(bytes) + 4, "text-anchor": "end" },
-          bytes ? formatSize(bytes).replace(".00", "") : "0")]),
-      this.limit && [level("limit", this.limit), svgElement("text", { x: left + 6, y: this.y(this.limit) - 4 },
+      this.grid(),
+      this.limit && [this.level("limit", this.limit), svgElement("text", { x: left + 6, y: this.y(this.limit) - 4 },
         `${this.report.cap === null ? "device" : "cap"}: ${formatSize(this.limit)}`)],
     ];
   }
@@ -96,13 +92,6 @@ class StepCurve {
       return [svgElement("rect", { x: this.x(from), y, width, height: 18 }, svgElement("title", {}, name)),
         text && svgElement("text", { x: this.x(from) + width / 2, y: y + 13, "text-anchor": "middle" }, text)];
     }));
-  }
-
-  onKey(event) {
-    const step = { ArrowRight: 1, ArrowLeft: -1, End: Infinity, Home: -Infinity }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    this.point(this.index + step);
   }
 
   point(index) {

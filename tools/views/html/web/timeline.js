@@ -1,17 +1,8 @@
 // Memory over the steps, or over a PyTorch snapshot's recorded allocations.
 
-// About `parts` round values from `low` to `high`.
-function ticks(low, high, parts, base) {
-  const rough = Math.max((high - low) / parts, 1);
-  const magnitude = base ** Math.floor(Math.log(rough) / Math.log(base));
-  const step = [1, 2, 5, 10].map((m) => m * magnitude).find((size) => size >= rough);
-  const values = [];
-  for (let value = Math.ceil(low / step) * step; value <= high; value += step) values.push(value);
-  return values;
-}
-
-class Timeline {
+class Timeline extends Chart {
   constructor(model) {
+    super();
     const { report, timeline } = model;
     this.samples = timeline.samples;
     this.unit = timeline.unit;
@@ -43,7 +34,6 @@ class Timeline {
     this.box = { left: 76, right: width - 20, top: 8, bottom: height - 24 };
     const { left, right, top, bottom } = this.box;
     this.x = (at) => left + ((at - first) / (last - first)) * (right - left);
-    this.y = (bytes) => bottom - (bytes / this.top) * (bottom - top);
     this.cursor = svgElement("line", { class: "cursor", y1: top, y2: bottom, visibility: "hidden" });
     this.index = -1;
     const path = (name) => this.samples.map((s) => `${this.x(s.at).toFixed(1)},${this.y(s[name]).toFixed(1)}`).join(" ");
@@ -60,24 +50,13 @@ class Timeline {
 
   axes(first, last) {
     const { left, right, bottom } = this.box;
-    const level = (kind, bytes) =>
-      svgElement("line", { class: kind, x1: left, x2: right, y1: this.y(bytes), y2: this.y(bytes) });
-    const label = (x, y, anchor, text) => svgElement("text", { x, y, "text-anchor": anchor }, text);
     return [
-      ticks(0, this.top, 5, 2).map((bytes) => [level("grid", bytes),
-        label(left - 8, this.y(bytes) + 4, "end", bytes ? formatSize(bytes).replace(".00", "") : "0")]),
+      this.grid(),
       ticks(first, last, (right - left) / 110, 10).map((at) =>
-        label(this.x(at), bottom + 17, "middle", at.toLocaleString("en"))),
-      this.limit && [level("limit", this.limit),
-        label(left + 6, this.y(this.limit) + 14, "start", `${this.limitName}: ${formatSize(this.limit)}`)],
+        this.label(this.x(at), bottom + 17, "middle", at.toLocaleString("en"))),
+      this.limit && [this.level("limit", this.limit),
+        this.label(left + 6, this.y(this.limit) + 14, "start", `${this.limitName}: ${formatSize(this.limit)}`)],
     ];
-  }
-
-  onKey(event) {
-    const step = { ArrowRight: 1, ArrowLeft: -1, End: Infinity, Home: -Infinity }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    this.point(this.index + step);
   }
 
   point(index) {
