@@ -1,13 +1,10 @@
 #include "allocator/render/option_words.h"
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "allocator/base/sizes.h"
 #include "allocator/render/holding_words.h"
-#include "allocator/render/text.h"
 #include "allocator/render/wording.h"
 
 namespace glassheap {
@@ -38,9 +35,11 @@ std::string BatchClause(const ProgramChange& change, const Advice& advice) {
   if (advice.framework == kTrainer && change.batch > 0) {
     return StrCat(
         text, " (per_device_", advice.evaluating ? "eval" : "train", "_batch_size=", smaller,
-        change.also ? StrCat(", with ", turns, " times the gradient_accumulation_steps") : "", ")");
+        change.can_accumulate ? StrCat(", with ", turns, " times the gradient_accumulation_steps")
+                              : "",
+        ")");
   }
-  if (!change.also) return text;
+  if (!change.can_accumulate) return text;
   return advice.framework == kLightning
              ? StrCat(text, ", with ", turns, " times the Trainer's accumulate_grad_batches")
              : StrCat(text, ", and accumulate gradients over ", turns, " of them");
@@ -51,7 +50,7 @@ std::string LeanOptimizerClause(const ProgramChange& change, Framework framework
     return "fuse the optimizer (optim=\"adamw_torch_fused\" in TrainingArguments, which sets "
            "fused=True)";
   }
-  return StrCat("pass ", change.also ? "fused=True (or else foreach=False)" : "foreach=False",
+  return StrCat("pass ", change.can_fuse ? "fused=True (or else foreach=False)" : "foreach=False",
                 " to ", change.subject);
 }
 
@@ -144,8 +143,8 @@ std::string EstimateSentence(const StepEstimate& estimate) {
     place = "its backward pass";
   if (estimate.phase == Phase::kOptimizer) place = "the optimizer";
   return StrCat("Estimate: the whole step needs about ", FormatSize(estimate.needs), ", or ",
-                FormatSize(estimate.needs - std::min(estimate.needs, estimate.available)),
-                " more than there is", place.empty() ? "" : "; it broke off in ", place, ".");
+                FormatSize(estimate.ShortBy()), " more than there is",
+                place.empty() ? "" : "; it broke off in ", place, ".");
 }
 
 }  // namespace glassheap

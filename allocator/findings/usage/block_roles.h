@@ -30,6 +30,11 @@ struct UsedBlock : BlockLife {
   bool request = false;
 
   bool InGraph() const;  // An autograd graph holds it now.
+  bool InUpdate() const {
+    return role == Role::kOptimizerState || role == Role::kOptimizerTemporaries;
+  }
+  // The role may show an optimizer's step that the label does not.
+  Phase PhaseByRole() const { return InUpdate() ? Phase::kOptimizer : label.phase; }
 };
 
 // The bytes that are live just after a block's allocation.
@@ -38,7 +43,8 @@ struct Level {
   uint64_t bytes = 0;
 };
 
-// One for each block that counts, of those that count. The blocks are in order of birth.
+// One level for each block that `counts` accepts, summed over only such blocks. The blocks must be
+// in order of birth.
 std::vector<Level> LevelsOf(std::span<const UsedBlock> blocks,
                             absl::FunctionRef<bool(const UsedBlock&)> counts);
 

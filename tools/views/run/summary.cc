@@ -42,7 +42,7 @@ uint64_t ReusableAtPeak(const std::vector<FileReport>& reports) {
   return reserved - needed;
 }
 
-// The last words of a program are its own, so nothing here may pass for its OOM message.
+// This follows the program's own output, so nothing in it may be mistaken for an OOM message.
 class Summary {
  public:
   Summary(const FinishedRun& run, const TextOptions& options)
@@ -161,15 +161,14 @@ class Summary {
     if (device_ != nullptr)
       parts = absl::StrCat(", with ", FormatSize(device_->peak_live), " live");
     if (reusable > 0) absl::StrAppend(&parts, " and ", FormatSize(reusable), " of reusable cache");
-    Line(absl::StrFormat("Peak: %s%s. Margin: %s (%.0f%%).", FormatSize(peak), parts,
-                         FormatSize(margin),
-                         100 * static_cast<double>(margin) / static_cast<double>(capacity)));
+    Line(absl::StrFormat("Peak: %s%s. Margin: %s (%s).", FormatSize(peak), parts,
+                         FormatSize(margin), Percent(margin, capacity)));
   }
 
   void Roles() {
     const WorkingSet& set = device_->working_set;
     if (set.bytes == 0) return;
-    Line(absl::StrCat(set.at_peak ? "At the peak: " : "Live: ", RolesPhrase(set.by_role), "."));
+    Line(WorkingSetSentence(set));
     if (!run_.plan.simulated() || ran_out_) return;
     Line(absl::StrCat("Largest sites: ", LargestSites(set), "."));
   }
@@ -198,11 +197,11 @@ class Summary {
         run_.outcome.kept.contains(process_->shown->file)) {
       words.push_back(process_->shown->file);
     }
-    return words.size() > 1 ? words : Again();
+    return words.size() > 1 ? words : RerunCommand();
   }
 
   // The same run on Glassheap, keeping its dumps.
-  std::vector<std::string> Again() const {
+  std::vector<std::string> RerunCommand() const {
     std::vector<std::string> words = {"run", "--out", "dumps"};
     if (run_.plan.card != nullptr) {
       words.insert(words.end(), {"--simulate", std::string(run_.plan.card->name)});
