@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from readers.snapshots import crowded, pinned, snapshot, stack, training
 from usage.loops import train
 
-from support import REPOSITORY, glassheap
+from support import REPOSITORY, glassheap, run_forked
 
 MARKUP = "<!--<script><img src=x onerror=document.title='ran'>&amp;\"'"
 
@@ -64,6 +64,13 @@ def test_verdict_comes_first_and_hover_describes_a_block(show):
     page.click("#zoom-in")
     page.dblclick("#map", position={"x": 400, "y": 38})
     expect(page.locator("#zoom-reset")).to_have_text("8\xd7")
+
+
+def test_a_request_that_spilled_is_no_oom(show):
+    result = run_forked("import torch; torch.empty(1 << 29, device='cuda')", settings="spill=2GiB")
+    page = show(result.ok().dumps("spill")[0].read_text())
+    expect(page.locator("#headline")).to_contain_text("Had to spill: 2.00 GiB wanted at script.py")
+    expect(page.locator("#badges")).to_contain_text("at the first spill")
 
 
 def test_keyboard_table_colours_and_themes(show):

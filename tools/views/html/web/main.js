@@ -15,7 +15,10 @@ function showDevice(data, device) {
 }
 
 function showHeader(data) {
-  const occasions = { oom: "at an OOM", exit: "at exit", signal: "on a signal" };
+  const occasions = {
+    oom: "at an OOM", exit: "at exit", signal: "on a signal",
+    spill: "at the first spill", corruption: "when damage was found",
+  };
   document.title = `${visible(data.title)} \u2013 Glassheap`;
   show("file", data.title);
   show("badges", [

@@ -17,10 +17,11 @@ const FINDING_TITLES = {
   corruption: "Corrupted memory",
 };
 
-function headline(report) {
+function headline({ data, report }) {
   const lead = (text) => element("span", { class: "lead" }, text);
   if (report.failure) {
-    return [lead("Out of memory: "), `${formatSize(report.failure.bytes)} wanted at `,
+    const event = data.occasion === "spill" ? "Had to spill: " : "Out of memory: ";
+    return [lead(event), `${formatSize(report.failure.bytes)} wanted at `,
       code(report.failure.where)];
   }
   const faults = report.findings.filter((finding) => finding.kind !== "working_set").length;
@@ -81,7 +82,7 @@ function showBalance(report) {
 function showVerdict(model) {
   const report = model.report;
   byId("verdict").classList.toggle("failed", Boolean(report.failure));
-  show("headline", headline(report));
+  show("headline", headline(model));
   show("subhead", prose(subhead(model)));
   show("findings", report.findings.map((finding, i) => findingCard(model, finding, i === 0)));
   show("remarks", model.remarks.map((remark) => element("p", {}, remark)));
