@@ -14,11 +14,15 @@ inline constexpr uint64_t kKiB = 1024;
 inline constexpr uint64_t kMiB = 1024 * kKiB;
 inline constexpr uint64_t kGiB = 1024 * kMiB;
 inline constexpr uint64_t kTiB = 1024 * kGiB;
+inline constexpr uint64_t kBlockAlignment = 512;
 
 constexpr uint64_t RoundDown(uint64_t value, uint64_t unit) { return value / unit * unit; }
 constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) {
   return RoundDown(value + unit - 1, unit);
 }
+
+// Stops at zero.
+constexpr uint64_t Minus(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
 
 // Reads a size as people type it: "4096", "8G", "8 gb", "7.5GiB". Every unit is a power of 1024,
 // as it is on a graphics card's box.

@@ -34,7 +34,7 @@ Handle As(uint64_t value) {
 bool IsWsl() { return access("/dev/dxg", F_OK) == 0; }
 
 // The ways in which drivers turn down a page's properties.
-bool IsRefusal(CUresult result) {
+bool RejectsProperties(CUresult result) {
   return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_INVALID_DEVICE ||
          result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_NOT_PERMITTED;
 }
@@ -292,7 +292,7 @@ class CudaDriver final : public Driver {
       const CUmemAllocationProp properties = PageProperties(device);
       const CUresult result = Resident(api_.cuMemCreate(&page, size, &properties, 0));
       if (result == CUDA_SUCCESS) traits.proven = true;
-      if (traits.proven || !IsRefusal(result)) return result;
+      if (traits.proven || !RejectsProperties(result)) return result;
       if (!traits.rdma.exchange(false) && !traits.shareable.exchange(false)) return result;
     }
   }

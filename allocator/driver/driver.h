@@ -81,26 +81,28 @@ class Driver {
 
   // Only the setting `spill` needs these two. The memory is pinned, and all devices can address it.
   virtual absl::StatusOr<Address> AllocateOnHost(int /*device*/, uint64_t /*size*/) {
-    return Lacking();
+    return Unsupported();
   }
-  virtual absl::Status FreeOnHost(int /*device*/, Address /*address*/) { return Lacking(); }
+  virtual absl::Status FreeOnHost(int /*device*/, Address /*address*/) { return Unsupported(); }
 
   // Only the setting `check` needs these three. Fill is in the stream's order. The other two are
   // done when they return, and wait for none of the program's streams.
   virtual absl::Status Fill(int /*device*/, Address /*address*/, uint64_t /*size*/,
                             uint8_t /*byte*/, StreamId /*stream*/) {
-    return Lacking();
+    return Unsupported();
   }
   virtual absl::Status FillNow(int /*device*/, Address /*address*/, uint64_t /*size*/,
                                uint8_t /*byte*/) {
-    return Lacking();
+    return Unsupported();
   }
   virtual absl::Status Read(int /*device*/, Address /*address*/, std::span<uint8_t> /*bytes*/) {
-    return Lacking();
+    return Unsupported();
   }
 
  private:
-  static absl::Status Lacking() { return absl::UnimplementedError("this driver has no bytes"); }
+  static absl::Status Unsupported() {
+    return absl::UnimplementedError("this driver models addresses only");
+  }
 };
 
 }  // namespace glassheap

@@ -41,7 +41,7 @@ class Captures {
     });
   }
 
-  // The call may be that of another graph in the pool. Its claim then stays, which is safe.
+  // The call may be that of another graph in the pool. The pool then stays held, which is safe.
   bool TakeReleased(PoolKey pool) {
     return Update(pool, [](State& state) {
       // It may be the release of a capture that was abandoned, which this must not repeat.

@@ -246,7 +246,7 @@ MUTATIONS = [
     Mutation(
         "OOM: the free ends of busy memory go unused",
         LADDER,
-        "if (GoOn(status)) status = Borrow();",
+        "if (NoRoomYet(status)) status = Borrow();",
         "",
     ),
     Mutation(

@@ -10,17 +10,11 @@ int DoctorVerb(const DoctorOptions& options) {
   RunPlan plan = {.devices = 2};  // So that the check of peers runs too.
   const absl::Status chosen =
       options.simulate ? ChooseDevice(*options.simulate, plan) : absl::OkStatus();
-  if (!chosen.ok()) {
-    PrintError(chosen.message());
-    return kExitUsage;
-  }
+  if (!chosen.ok()) return Fail(chosen.message(), kExitUsage);
   const auto program = FindInstalled("glassheap/glassheap-doctor", "`glassheap doctor`");
   absl::Status status = program.status();
   if (options.simulate) status.Update(PrepareSimulation(plan));
-  if (!status.ok()) {
-    PrintError(status.message());
-    return kExitFailure;
-  }
+  if (!status.ok()) return Fail(status.message());
   std::vector<std::string> command = {*program, options.json ? "json" : "text"};
   command.insert(command.end(), options.checks.begin(), options.checks.end());
   return Exec(command);

@@ -52,16 +52,10 @@ int FitVerb(const FitOptions& options) {
   }
   status.Update(ParseSettings(GetVariable("GLASSHEAP")).status());
   if (status.ok()) status = CheckProgram(options.command.front());
-  if (!status.ok()) {
-    PrintError(status.message());
-    return kExitUsage;
-  }
+  if (!status.ok()) return Fail(status.message(), kExitUsage);
   Warn(plan);
   const absl::StatusOr<FitResult> fit = FindFit(plan, options.command, ShowProgress);
-  if (!fit.ok()) {
-    PrintError(fit.status().message());
-    return kExitFailure;
-  }
+  if (!fit.ok()) return Fail(fit.status().message());
   if (const int signal = fit->trials.back().ending.interruption; signal != 0) {
     return ExitLike({.status = kExitFailure, .signal = signal});
   }

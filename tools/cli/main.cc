@@ -205,8 +205,7 @@ int UsageError(const CLI::App& app, const CLI::ParseError& error) {
   if (error.get_exit_code() == 0) return app.exit(error);  // --help or --version
   const std::vector<CLI::App*> verbs = app.get_subcommands();
   const std::string verb = verbs.empty() ? "" : verbs.front()->get_name() + " ";
-  PrintError(absl::StrCat(error.what(), " (see `glassheap ", verb, "--help`)"));
-  return kExitUsage;
+  return Fail(absl::StrCat(error.what(), " (see `glassheap ", verb, "--help`)"), kExitUsage);
 }
 
 int Main(std::vector<std::string> arguments) {

@@ -8,10 +8,7 @@ namespace glassheap {
 int ReplayVerb(const std::vector<std::string>& arguments) {
   const absl::StatusOr<std::filesystem::path> program =
       FindInstalled("glassheap/glassheap-replay", "`glassheap replay`");
-  if (!program.ok()) {
-    PrintError(program.status().message());
-    return kExitFailure;
-  }
+  if (!program.ok()) return Fail(program.status().message());
   std::vector<std::string> command = {*program};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return Exec(command);

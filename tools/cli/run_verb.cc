@@ -63,15 +63,9 @@ absl::StatusOr<RunPlan> MakePlan(const RunOptions& options) {
 
 int RunVerb(const RunOptions& options) {
   const absl::StatusOr<RunPlan> plan = MakePlan(options);
-  if (!plan.ok()) {
-    PrintError(plan.status().message());
-    return kExitUsage;
-  }
+  if (!plan.ok()) return Fail(plan.status().message(), kExitUsage);
   const absl::StatusOr<ChildExit> ending = RunAndSummarize(*plan, options.command);
-  if (!ending.ok()) {
-    PrintError(ending.status().message());
-    return kExitFailure;
-  }
+  if (!ending.ok()) return Fail(ending.status().message());
   return ExitLike(*ending);
 }
 

@@ -20,11 +20,6 @@ namespace {
 // The search for holders in a large job takes some seconds.
 constexpr std::chrono::seconds kTimeout(30);
 
-int Fail(std::string_view message) {
-  PrintError(message);
-  return kExitFailure;
-}
-
 int FailOnProcess(pid_t pid, const absl::Status& status) {
   return Fail(absl::StrCat("process ", pid, ": ", status.message()));
 }

@@ -34,13 +34,17 @@ void PrintError(std::string_view message) {
   absl::FPrintF(stderr, "glassheap: %s\n", Printable(message));
 }
 
+int Fail(std::string_view message, int status) {
+  PrintError(message);
+  return status;
+}
+
 std::string NameOfFile(std::string_view path) {
   return std::string(path == "-" ? "standard input" : path);
 }
 
 int FailOnFile(std::string_view path, const absl::Status& status) {
-  PrintError(absl::StrCat(NameOfFile(path), ": ", status.message()));
-  return kExitFailure;
+  return Fail(absl::StrCat(NameOfFile(path), ": ", status.message()));
 }
 
 int Print(std::string_view text) {

@@ -18,6 +18,9 @@ inline constexpr int kExitFinding = 3;  // What --fail-on asked about was found.
 // One line on standard error, safe whatever `message` holds.
 void PrintError(std::string_view message);
 
+// Prints an error, and returns `status` for the caller to exit with.
+int Fail(std::string_view message, int status = kExitFailure);
+
 std::string NameOfFile(std::string_view path);  // "standard input" for "-".
 
 // Prints an error about a file, and returns the exit status for that.

@@ -16,21 +16,16 @@ namespace glassheap::doctor {
 namespace {
 
 int Main(std::span<const std::string> arguments) {
-  if (arguments.empty()) {
-    PrintError("run this program as `glassheap doctor`");
-    return kExitUsage;
-  }
+  if (arguments.empty()) return Fail("run this program as `glassheap doctor`", kExitUsage);
   (void)std::signal(SIGCHLD, SIG_DFL);  // If the caller ignores it, no child can be waited for.
   const absl::StatusOr<Results> results = RunChecks(arguments.subspan(1));
   if (absl::IsInvalidArgument(results.status())) {
-    PrintError(results.status().message());
-    return kExitUsage;
+    return Fail(results.status().message(), kExitUsage);
   }
   if (!results.ok()) {
-    PrintError(
+    return Fail(
         absl::StrCat("no GPU can be used, so nothing was checked: ", results.status().message(),
                      ". `glassheap doctor --simulate 24GiB` shows the checks without one"));
-    return kExitFailure;
   }
   const int status =
       Print(arguments.front() == "json" ? ResultsJson(*results)

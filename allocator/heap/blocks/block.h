@@ -9,7 +9,6 @@
 
 namespace glassheap {
 
-inline constexpr uint64_t kBlockAlignment = 512;
 inline constexpr uint64_t kLargestSmallBlock = kMiB;
 inline constexpr uint64_t kLargestRequest = 32 * kTiB;
 inline constexpr uint64_t kLargestPadding = 2 * kGiB;

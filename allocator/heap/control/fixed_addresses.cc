@@ -45,7 +45,8 @@ absl::Status CheckLayout(const SavedPages& saved, uint64_t unit) {
 
 }  // namespace
 
-// Of either backing and size class: a block may lie where another process, or a loan, put it.
+// It looks in both backings and size classes: the address may be from another process, or from a
+// request that was served in a neighbouring arena.
 Span* FixedAddresses::SpanHolding(const LaneKey& asker, Range range) {
   Span* found = nullptr;
   lanes.ForEachArena([&](Arena& arena) {

@@ -7,9 +7,9 @@
 //             event 1   event 2      F and G have none yet.
 //
 // An event that is recorded late also covers later work, and so keeps its blocks pending for
-// longer. So a free waits for company only while the stream has an event under way, and only if few
-// bytes wait with it. A driver failure never frees a block early: the block then waits for the next
-// fence.
+// longer. So a free's event is put off, to be shared with later frees, only while the stream has an
+// event under way and only for a few bytes. A driver failure never frees a block early: the block
+// then waits for the next fence.
 #ifndef GLASSHEAP_ALLOCATOR_HEAP_IN_USE_PENDING_FREES_H_
 #define GLASSHEAP_ALLOCATOR_HEAP_IN_USE_PENDING_FREES_H_
 

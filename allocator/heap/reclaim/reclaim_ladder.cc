@@ -22,7 +22,7 @@ constexpr uint64_t kReleaseAheadShare = 16;
 // free may be about memory after all.
 constexpr uint64_t kDriverShare = 1024;
 
-bool GoOn(const absl::Status& status) { return absl::IsResourceExhausted(status); }
+bool NoRoomYet(const absl::Status& status) { return absl::IsResourceExhausted(status); }
 
 }  // namespace
 
@@ -38,23 +38,23 @@ class ReclaimLadder::Climb : private Parts {
   Climb& operator=(const Climb&) = delete;
 
   // Climbs in the request's own lane, or in the one beside it that has another backing.
-  absl::Status In(Backing backing) {
+  absl::Status WithBacking(Backing backing) {
     Lane& lane = lanes.Get({asked_.key.pool, asked_.key.stream, backing}, asked_.pool);
     ++lane.pins;
     const absl::Cleanup unpin = [&] { --lane.pins; };
     arena_ = &lane.arenas[ClassOf(size_)];
     absl::Status status = WithoutWaiting();
-    if (GoOn(status)) status = AfterUnmappingAliases(IsRefusal(status));
+    if (NoRoomYet(status)) status = AfterUnmappingAliases(IsRefusal(status));
     if (IsRefusal(status) && DeviceHasRoom()) return status;
     for (const auto* callback : {&callbacks.free_memory, &callbacks.last_resort}) {
-      if (GoOn(status)) status = AfterCallback(*callback);
-      if (GoOn(status)) status = AfterPendingFrees();
-      if (GoOn(status)) status = AfterRelease(false);
+      if (NoRoomYet(status)) status = AfterCallback(*callback);
+      if (NoRoomYet(status)) status = AfterPendingFrees();
+      if (NoRoomYet(status)) status = AfterRelease(false);
       // The device may have less room than it said, or another process may have taken some.
-      if (GoOn(status)) status = AfterRelease(true);
+      if (NoRoomYet(status)) status = AfterRelease(true);
       if (IsRefusal(status)) status = AfterUnmappingAliases(true);
       if (IsRefusal(status)) return status;
-      if (GoOn(status)) status = Borrow();
+      if (NoRoomYet(status)) status = Borrow();
       if (!callbacks.last_resort) break;
     }
     return status;
@@ -262,7 +262,7 @@ class ReclaimLadder::Climb : private Parts {
         const bool whole = (pool != nullptr && pool->no_split) || size_ >= policy.oversize;
         return Take(Fit{arena_, segment.edge.next, whole ? length : size_});
       }
-      if (!GoOn(address.status()) || length == least) return address.status();
+      if (!NoRoomYet(address.status()) || length == least) return address.status();
     }
   }
 
@@ -328,20 +328,20 @@ absl::StatusOr<Fit> ReclaimLadder::Serve(Lane& lane, uint64_t size) {
   Climb climb(parts_, lane, size);
   if (climb.FitsInOwnLane()) return climb.fit();
   const bool segments_first = short_of_mappings_ || lane.key.backing == Backing::kSegments;
-  absl::Status status = segments_first ? climb.In(Backing::kSegments) : NoRoom();
+  absl::Status status = segments_first ? climb.WithBacking(Backing::kSegments) : NoRoom();
   bool refused = false;
-  if (GoOn(status) && lane.key.backing == Backing::kPages) {
-    status = climb.In(Backing::kPages);
+  if (NoRoomYet(status) && lane.key.backing == Backing::kPages) {
+    status = climb.WithBacking(Backing::kPages);
     refused = IsRefusal(status);
     short_of_mappings_ = refused && climb.RefusalIsLasting();
     if (refused && !segments_first) {
-      status = climb.In(Backing::kSegments);
+      status = climb.WithBacking(Backing::kSegments);
       // That climb has released mappings, and pages can use the ends of busy pages besides.
-      if (GoOn(status)) status = climb.In(Backing::kPages);
+      if (NoRoomYet(status)) status = climb.WithBacking(Backing::kPages);
     }
   }
   if (status.ok()) return climb.fit();
-  if (!GoOn(status)) return status;
+  if (!NoRoomYet(status)) return status;
   climb.CountRetry();
   return climb.LacksOnlyMappings(refused) ? AsRefusal(status) : NoRoom();
 }

@@ -13,7 +13,7 @@ namespace glassheap {
 namespace {
 
 // A sender answers at once, unless it is stopped.
-constexpr absl::Duration kPatience = absl::Seconds(60);
+constexpr absl::Duration kSenderTimeout = absl::Seconds(60);
 
 }  // namespace
 
@@ -41,7 +41,7 @@ absl::Status Imports::MapPages(const SharedPages& shared, Import& import) {
     const auto batch = left.first(std::min(left.size(), kPagesPerRequest));
     left = left.subspan(batch.size());
     const auto descriptors = RunUnlocked(
-        lock_, [&] { return FetchDescriptors(shared.socket, geteuid(), batch, kPatience); });
+        lock_, [&] { return FetchDescriptors(shared.socket, geteuid(), batch, kSenderTimeout); });
     if (!descriptors.ok()) {
       return {descriptors.status().code(),
               absl::StrCat("could not take shared pages from process ", shared.pid, ": ",

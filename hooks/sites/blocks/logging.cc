@@ -18,8 +18,6 @@
 namespace glassheap {
 namespace {
 
-constexpr uint64_t kBlockRounding = 512;
-
 struct SharedLog {
   ForkSafeMutex mutex;
   BlockLog log ABSL_GUARDED_BY(mutex);
@@ -47,7 +45,7 @@ void LogAllocation(int device, Address address, uint64_t bytes, SiteId site,
                    uint32_t stamp) noexcept {
   try {
     const BlockLife block = {.address = address,
-                             .size = RoundUp(bytes, kBlockRounding),
+                             .size = RoundUp(bytes, kBlockAlignment),
                              .site = site,
                              .step = stamp,
                              .label = CaptureLabel(site)};

@@ -95,18 +95,14 @@ int Main(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    PrintError(absl::StrCat(error.what(), " (see `glassheap replay --help`)"));
-    return kExitUsage;
+    return Fail(absl::StrCat(error.what(), " (see `glassheap replay --help`)"), kExitUsage);
   }
   const absl::StatusOr<Trace> trace = ReadWithProgress(options.file, kLargestTraceFile, ReadTrace);
   if (!trace.ok()) return FailOnFile(options.file, trace.status());
   const absl::StatusOr<const DeviceTrace*> device = ChooseDevice(*trace, options.device);
   if (!device.ok()) return FailOnFile(options.file, device.status());
   const absl::StatusOr<std::string> answer = Answer(options, *trace, **device);
-  if (!answer.ok()) {
-    PrintError(answer.status().message());
-    return kExitFailure;
-  }
+  if (!answer.ok()) return Fail(answer.status().message());
   const int status = Print(*answer);
   if (!options.json && !options.search) SuggestSearch(options);
   return status;

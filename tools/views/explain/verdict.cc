@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "allocator/base/sizes.h"
 #include "allocator/findings/rules.h"
 
 namespace glassheap {
 namespace {
-
-uint64_t Minus(uint64_t a, uint64_t b) { return a - std::min(a, b); }
 
 std::optional<uint64_t> OtherProcesses(const OomFigures& figures, uint64_t reserved,
                                        uint64_t outside) {
