@@ -267,7 +267,7 @@ void Allocator::recordStream(const c10::DataPtr& pointer, c10::cuda::CUDAStream 
   if (pointer.get() == nullptr || pointer.get_deleter() != &Delete) return;
   const Address address = ToNumber(pointer.get());
   const StreamId handle = ToNumber(stream.stream());
-  if (Heaps().RecordStream(address, stream.device_index(), handle, IsLasting(stream))) return;
+  if (Heaps().RecordStream(address, stream.device_index(), handle, !IsExternal(stream))) return;
   const absl::MutexLock lock(&lists_mutex_);
   if (!uncached_.contains(pointer.get())) ThrowInvalidPointer(pointer.get());
 }

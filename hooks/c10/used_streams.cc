@@ -1,7 +1,5 @@
 #include "hooks/c10/used_streams.h"
 
-#include <c10/cuda/CUDAStream.h>
-
 #include <utility>
 
 #include "hooks/c10/allocator.h"
@@ -12,11 +10,9 @@ namespace glassheap {
 namespace {
 
 void Note(HeapSet& heaps, const c10::cuda::CUDAStream& stream) {
-  const StreamId handle = ToNumber(stream.stream());
-  // c10 never destroys its own streams. An external stream's id is simply its handle.
-  const bool external = handle != 0 && std::cmp_equal(stream.id(), handle);
+  const UsedStream used = {stream.device_index(), ToNumber(stream.stream()), IsExternal(stream)};
   for (int device = 0; device < heaps.size(); ++device) {
-    heaps[device].checks().NoteStream({stream.device_index(), handle, external});
+    heaps[device].checks().NoteStream(used);
   }
 }
 
@@ -27,6 +23,12 @@ void NoteAndSetStream(c10::cuda::CUDAStream stream) {
 }
 
 }  // namespace
+
+// c10 uses such a stream's handle as its id.
+bool IsExternal(const c10::cuda::CUDAStream& stream) {
+  const StreamId handle = ToNumber(stream.stream());
+  return handle != 0 && std::cmp_equal(stream.id(), handle);
+}
 
 void WatchUsedStreams() {
   RedirectImports({{"_ZN3c104cuda20setCurrentCUDAStreamENS0_10CUDAStreamE",

@@ -3,9 +3,14 @@
 #ifndef GLASSHEAP_HOOKS_C10_USED_STREAMS_H_
 #define GLASSHEAP_HOOKS_C10_USED_STREAMS_H_
 
+#include <c10/cuda/CUDAStream.h>
+
 #include "allocator/heap/heap_set.h"
 
 namespace glassheap {
+
+// Whether somebody else made the stream, and so may destroy it. c10 never destroys its own.
+bool IsExternal(const c10::cuda::CUDAStream& stream);
 
 // From now on, the heaps hear of each stream that becomes current.
 void WatchUsedStreams();
