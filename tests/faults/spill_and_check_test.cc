@@ -29,6 +29,7 @@ TEST_P(SpillAndCheckFaults, GiveNoFalseFindingAndLeakNothing) {
     for (const Address block : blocks) Give(block);
     heap().checks().VerifyAll().IgnoreError();
   }
+  heap().EmptyCache().IgnoreError();  // The last spilled block goes back here.
   // The stream of its own is made only once.
   EXPECT_EQ(sim::ClearFaults(), !makes_stream || call == 1);
   EXPECT_EQ(heap().EmptyCache(kDefaultPool, 0), absl::OkStatus());

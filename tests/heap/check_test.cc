@@ -57,6 +57,7 @@ TEST_P(Checking, AFreedBlockIsFilledLaterIfAnotherStreamMayBeBusy) {
     heap().checks().NoteStream({0, side, external});
     const Address block = Take(4000);
     Scribble(block, 4000);
+    sim::WaitStream(0, side, 0, 0);
     if (!external) Write({block, 4000}, side);
     sim::ResetCounters();
     Give(block);
