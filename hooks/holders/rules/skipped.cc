@@ -56,6 +56,16 @@ bool SkippedGuess::IsLeftOver(const Component& graph) const {
   return added * 2 > saved;
 }
 
+// Several whole steps have run since it was made. In Python their updates would have made it stale,
+// but LibTorch's SGD changes weights without a trace. A graph of the first step proves nothing: the
+// program may always keep one for that long.
+bool SkippedGuess::WasPassedOver(const Component& graph) const {
+  constexpr uint64_t kSteps = 3;
+  const uint64_t waited = now_.nodes_made - links_.NumberOf(graph.oldest).sequence;
+  return !python_ && HadBackward() && graph.step > 0 && graph.step + kSteps < now_.step &&
+         waited > now_.waits.longest_wait;
+}
+
 bool SkippedGuess::RunsAgain(const Component& graph) const {
   const auto is_in_graph = [&](const auto& entry) { return graph.sites.contains(entry.first); };
   return graph.sites.contains(now_.failed_site) ||
@@ -78,6 +88,7 @@ std::optional<HoldReason> SkippedGuess::ForOlder(const Component& graph) const {
   const uint64_t oldest = links_.NumberOf(graph.oldest).sequence;
   if (now_.waits.IsOverdue(oldest, now_.nodes_made)) return HoldReason::kOverdue;
   if (IsLeftOver(graph)) return HoldReason::kLeftOver;
+  if (WasPassedOver(graph)) return HoldReason::kOverdue;
   // Several such graphs are being collected, as micro-batches are.
   if (python_ || older_passes_ != 1) return std::nullopt;
   if (now_.in_handler) return HoldReason::kInHandler;

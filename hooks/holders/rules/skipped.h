@@ -35,6 +35,7 @@ class SkippedGuess {
   bool WaitsAsUsual(const Component& graph) const;
   bool IsOfEarlierStep(const Component& graph) const;
   bool PrecedesCatch(const Component& graph) const;
+  bool WasPassedOver(const Component& graph) const;
   bool IsLeftOver(const Component& graph) const;
   bool RunsAgain(const Component& graph) const;
 

@@ -124,6 +124,42 @@ CASE(SmallSkippedBatchIsKeptForLong) {
 }
 
 // expect: oom lingering_graph
+CASE(KeptGraphIsInTheWayOfALargerBatch) {
+  Trainee trainee;
+  Tensor odd;
+  for (int step = 0; step < 12; ++step) {
+    const Tensor loss = trainee.net.forward(Batch(step == 11 ? 20000 : kMostRows / 2)).sum();
+    if (step == 2) {
+      odd = mended ? loss.detach() : loss;
+    } else {
+      trainee.Learn(loss);
+    }
+  }
+}
+
+// expect: oom working_set
+CASE(PrefixWaitsForItsChunksInEachRound) {
+  Trainee trainee;
+  for (int round = 0; round < 3; ++round) {
+    const Tensor prefix = trainee.net.forward(Batch(kMostRows / 2)).sum();
+    for (int chunk = 0; chunk < 8; ++chunk) {
+      trainee.net.forward(Batch(round == 2 && chunk == 6 ? 20000 : 4096)).sum().backward();
+    }
+    trainee.Learn(prefix);
+  }
+}
+
+// expect: oom working_set
+CASE(PrefixWaitsForItsChunksInTheFirstRound) {
+  Trainee trainee;
+  const Tensor prefix = trainee.net.forward(Batch(kMostRows / 2)).sum();
+  for (int chunk = 0; chunk < 8; ++chunk) {
+    trainee.net.forward(Batch(chunk == 6 ? 20000 : 4096)).sum().backward();
+  }
+  trainee.Learn(prefix);
+}
+
+// expect: oom lingering_graph
 CASE(SkippedWhileAccumulatingGradients) {
   Trainee trainee;
   Tensor output;
