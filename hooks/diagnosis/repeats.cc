@@ -22,6 +22,7 @@ constexpr uint64_t kMostPercent = 24;
 constexpr uint64_t kTriesToSearch = 3;
 
 uint64_t Gap(uint64_t a, uint64_t b) { return std::max(a, b) - std::min(a, b); }
+
 uint64_t Distance(const OomState& then, const OomState& now) {
   uint64_t distance = Gap(then.figures.reserved + then.figures.device_free,
                           now.figures.reserved + now.figures.device_free);

@@ -94,7 +94,7 @@ def test_roles():
         optimizer.step()
         other, output = block(), net(batch())
         roles = {role["role"]: len(role["blocks"]) for role in holdings()["roles"]}
-        if torch.__version__ < "2.16":  # From then on, no workspace outlives its operator.
+        if torch.__version__ < "2.15":  # From then on, no workspace outlives its operator.
             assert roles.pop("workspaces") >= 2
         same(roles, dict(parameters=8, gradients=8, optimizer_state=16, activations=5, other=1))
     """)
