@@ -69,6 +69,38 @@ TEST_P(Checking, AFreedBlockIsFilledLaterIfAnotherStreamMayBeBusy) {
   }
 }
 
+TEST_P(Checking, ARequestOnAnotherStreamDoesNotFillAFreedBlock) {
+  Begin();
+  const StreamId side = sim::CreateStream(0);
+  heap().checks().NoteStream({0, side});
+  const Address block = Take(4000);
+  Scribble(block, 4000);
+  sim::WaitStream(0, side, 0, 0);
+  Write({block, 4000}, side);
+  Give(block);
+  Take(4000, side);
+  EXPECT_FALSE(IsNan(block));
+}
+
+TEST_P(Checking, NoFreedBlockIsFilledOrReadDuringACapture) {
+  Begin();
+  const std::array blocks = {Take(6 * kMiB), Take(6 * kMiB)};  // More than the quarantine holds.
+  const StreamId stream = sim::CreateStream(0);
+  BeginCapture({0, 1}, stream);
+  sim::ResetCounters();
+  for (const Address block : blocks) {
+    Scribble(block, 4);
+    Give(block);
+  }
+  Take(4000);
+  EXPECT_TRUE(absl::IsFailedPrecondition(heap().checks().VerifyAll()));
+  EXPECT_FALSE(IsNan(blocks[0]) || IsNan(blocks[1]));
+  EXPECT_EQ(sim::CallCount("cuCtxSynchronize"), 0);
+  EndCapture({0, 1}, stream);
+  EXPECT_TRUE(Verify().empty());
+  EXPECT_TRUE(IsNan(blocks[0]) && IsNan(blocks[1]));
+}
+
 TEST_P(Checking, AnOomInItsOwnCallsNamesTheRequest) {
   Begin();
   Take(512);

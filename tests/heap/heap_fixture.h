@@ -65,8 +65,22 @@ class HeapFixture : public testing::Test {
     return bytes;
   }
 
-  static PoolScope ScopeOf(PoolId pool, bool capture = false) {
-    return {pool, [](StreamId) { return true; }, capture};
+  static PoolScope ScopeOf(PoolId pool) {
+    return {pool, [](StreamId) { return true; }};
+  }
+
+  // Requests on other streams go on to the default pool.
+  void BeginCapture(PoolId pool, StreamId stream, SiteId site = kUnknownSite) {
+    const PoolScope scope = {pool, [=](StreamId asker) { return asker == stream; }, true};
+    EXPECT_EQ(heaps_->OpenScope(0, scope, stream, site), absl::OkStatus());
+    EXPECT_TRUE(sim::BeginCapture(0, stream));
+  }
+
+  sim::Graph EndCapture(PoolId pool, StreamId stream) {
+    const sim::Graph graph = sim::EndCapture(0, stream);
+    EXPECT_NE(graph, 0) << "the capture was invalidated";
+    EXPECT_EQ(heaps_->CloseScope(0, pool), absl::OkStatus());
+    return graph;
   }
 
  private:

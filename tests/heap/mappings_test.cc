@@ -43,6 +43,20 @@ TEST_F(Mappings, AliasesMakeWayFirst) {
   EXPECT_EQ(sim::Outstanding().segments, 0);
 }
 
+TEST_F(Mappings, AliasesDoNotMakeWayDuringACapture) {
+  Start(256 * kMiB);
+  LeaveAliases();
+  Allow(0);
+  const StreamId stream = sim::CreateStream(0);
+  BeginCapture(kPool, stream);
+  sim::ResetCounters();
+  EXPECT_TRUE(RunsOut(20 * kMiB));
+  EXPECT_EQ(sim::GetCounters().device_waits, 0);
+  EXPECT_EQ(sim::Outstanding().mappings, sim::Outstanding().handles + 10);
+  EndCapture(kPool, stream);
+  Take(20 * kMiB);
+}
+
 TEST_F(Mappings, SegmentsComeNextAndAreNotPrecededByARefusalEachTime) {
   Start(256 * kMiB);
   Take(2 * kMiB);

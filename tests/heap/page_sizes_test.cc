@@ -90,6 +90,20 @@ TEST_F(Sizing, ALargeIdlePageIsBrokenUpWhereNothingElseFits) {
   EXPECT_EQ(heap().reader().Live(), 64 * kMiB);
 }
 
+TEST_F(Sizing, ALargeIdlePageIsBrokenUpWhenTheRequestNeedsOnlyItsStart) {
+  Start(8 * kGiB, {.first_page = 32 * kMiB});
+  Give(Take(96 * kMiB));
+  Take(16 * kMiB);
+  const Address hole = Take(48 * kMiB);
+  const Address last = Take(32 * kMiB);
+  Give(hole);
+  ASSERT_EQ(heap().EmptyCache(), absl::OkStatus());
+  Give(last);
+  ASSERT_THAT(SizesOfPages(), testing::ElementsAre(32 * kMiB, 32 * kMiB));
+  heap().SetCap(66 * kMiB, kUnknownSite);
+  EXPECT_EQ(Take(50 * kMiB), hole);
+}
+
 TEST_F(Sizing, AnExportListsEachPageUnderTheBlock) {
   Start(128 * kMiB, {.first_page = 16 * kMiB}, {}, {.real_bytes = true});
   Take(5 * kMiB);

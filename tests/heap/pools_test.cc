@@ -13,19 +13,6 @@ class Pools : public HeapFixture {
     stream_ = sim::CreateStream(0);
   }
 
-  void BeginCapture() {
-    ASSERT_EQ(heaps().OpenScope(0, {kPool, [this](StreamId s) { return s == stream_; }, true},
-                                stream_, 2),
-              absl::OkStatus());
-    ASSERT_TRUE(sim::BeginCapture(0, stream_));
-  }
-
-  sim::Graph EndCapture() {
-    const sim::Graph graph = sim::EndCapture(0, stream_);
-    EXPECT_EQ(heaps().CloseScope(0, kPool), absl::OkStatus());
-    return graph;
-  }
-
   StreamId stream() const { return stream_; }
 
  private:
@@ -33,9 +20,9 @@ class Pools : public HeapFixture {
 };
 
 TEST_F(Pools, AGraphKeepsItsFreedBlocksUntilItsPoolIsReleased) {
-  BeginCapture();
+  BeginCapture(kPool, stream(), 2);
   Give(Take(80 * kMiB, stream()));
-  const sim::Graph graph = EndCapture();
+  const sim::Graph graph = EndCapture(kPool, stream());
   EXPECT_EQ(heap().EmptyCache(), absl::OkStatus());
   EXPECT_TRUE(RunsOut(80 * kMiB));
   EXPECT_TRUE(sim::LaunchGraph(graph, 0, stream()));
@@ -46,16 +33,16 @@ TEST_F(Pools, AGraphKeepsItsFreedBlocksUntilItsPoolIsReleased) {
 
 TEST_F(Pools, NothingIsReclaimedDuringACapture) {
   Give(Take(100 * kMiB));
-  BeginCapture();
+  BeginCapture(kPool, stream(), 2);
   EXPECT_EQ(heap().EmptyCache(), absl::OkStatus());
   EXPECT_TRUE(RunsOut(60 * kMiB, stream()));
   EXPECT_EQ(heap().reader().Reserved(), 100 * kMiB);
-  EXPECT_NE(EndCapture(), 0);
+  EXPECT_NE(EndCapture(kPool, stream()), 0);
 }
 
 TEST_F(Pools, AFailedCaptureThatIsNeverClosedDoesNotStopReclaiming) {
   Give(Take(100 * kMiB));
-  BeginCapture();
+  BeginCapture(kPool, stream(), 2);
   sim::InvalidateCapture(0, stream());
   EXPECT_EQ(sim::EndCapture(0, stream()), 0);
   EXPECT_EQ(heap().EmptyCache(), absl::OkStatus());
@@ -84,16 +71,16 @@ TEST_F(Pools, NoSplitGivesEachBlockAWholeSegment) {
 }
 
 TEST_F(Pools, RestoringACheckpointMakesTheSameBlocksLive) {
-  BeginCapture();
+  BeginCapture(kPool, stream(), 2);
   const Address dropped = Take(3 * kMiB, stream());
   const Address output = Take(5 * kMiB, stream(), 7);
   Give(dropped);
-  EndCapture();
+  EndCapture(kPool, stream());
   const PoolCheckpoint checkpoint = *heap().pools().Checkpoint(kPool);
   Give(output);
-  BeginCapture();
+  BeginCapture(kPool, stream(), 2);
   const Address later = Take(6 * kMiB, stream());
-  EndCapture();
+  EndCapture(kPool, stream());
 
   EXPECT_EQ(heap().pools().Restore(checkpoint).value_or(std::vector<Address>{}),
             std::vector<Address>{later});

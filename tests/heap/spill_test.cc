@@ -81,13 +81,11 @@ TEST_F(Spilling, NothingSpillsOrGoesBackDuringACapture) {
   const Address before = Take(16 * kMiB);
   const StreamId stream = sim::CreateStream(0);
   const PoolId pool = {1, 0};
-  ASSERT_EQ(heaps().OpenScope(0, ScopeOf(pool, true), stream, kUnknownSite), absl::OkStatus());
-  ASSERT_TRUE(sim::BeginCapture(0, stream));
+  BeginCapture(pool, stream);
   EXPECT_TRUE(RunsOut(16 * kMiB, stream));
   Give(before);
   EXPECT_EQ(sim::CallCount("cuMemFreeHost"), 0);
-  EXPECT_NE(sim::EndCapture(0, stream), 0);
-  ASSERT_EQ(heaps().CloseScope(0, pool), absl::OkStatus());
+  EndCapture(pool, stream);
   EXPECT_EQ(heap().EmptyCache(kDefaultPool, 0), absl::OkStatus());
   EXPECT_EQ(sim::CallCount("cuMemFreeHost"), 1);
 }

@@ -18,6 +18,8 @@ BLOCKS = "heap/in_use/block_table.cc"
 SPARE = "heap/reclaim/spare_memory.cc"
 PENDING = "heap/in_use/pending_frees.cc"
 SHARING = "heap/control/sharing_control.cc"
+SPILL = "heap/spill/spill.cc"
+CHECKER = "heap/check/checker.cc"
 
 MUTATIONS = [
     Mutation(
@@ -263,5 +265,66 @@ MUTATIONS = [
         TABLE,
         "std::exchange(alike, {}), page->last_site",
         "std::exchange(alike, {}), kUnknownSite",
+    ),
+    Mutation(
+        "spill: host memory goes back with no fence",
+        SPILL,
+        "device_.GiveBackAtNextFence(",
+        "(void)device_.GiveBack(",
+    ),
+    Mutation(
+        "spill: a request spills during a capture",
+        SPILL,
+        "&& device_.MayWaitOn(request.stream).value_or(false)",
+        "",
+    ),
+    Mutation("spill: a pool's request spills", SPILL, "pool == kDefaultPool &&", ""),
+    Mutation(
+        "check: a block is filled at its free while other streams are busy",
+        CHECKER,
+        "if (MayFillAtFree(StreamOf(*block).handle))",
+        "",
+    ),
+    Mutation(
+        "check: a request fills the freed blocks of other streams",
+        CHECKER,
+        "&& StreamOf(*held->block) == key",
+        "",
+    ),
+    Mutation(
+        "check: a full quarantine is read with no wait",
+        CHECKER,
+        "GLASSHEAP_TRY(device_.Synchronize()); Shrink(limit_ / 2, 1);",
+        "Shrink(limit_ / 2, 1);",
+    ),
+    Mutation(
+        "check: a fence does not wait for the fills that it starts",
+        CHECKER,
+        "GLASSHEAP_TRY(device_.Synchronize()); // Blocks that the fence",
+        "//",
+    ),
+    Mutation(
+        "check: a check on demand does not wait for the fills that it starts",
+        CHECKER,
+        "GLASSHEAP_TRY(device_.Synchronize()); // For the fills",
+        "//",
+    ),
+    Mutation(
+        "check: a request fills and waits during a capture",
+        CHECKER,
+        "if (!may_wait) return absl::OkStatus();",
+        "",
+    ),
+    Mutation(
+        "check: a free fills during a capture",
+        CHECKER,
+        "|| !device_.MayWait()) return false;",
+        ") return false;",
+    ),
+    Mutation(
+        "check: a check on demand runs during a capture",
+        CHECKER,
+        "(!device_.MayWait()) {",
+        "(false) {",
     ),
 ]

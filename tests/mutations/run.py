@@ -3,7 +3,7 @@
 usage: run.py [TEXT...]    only the mutations whose name contains one of them
 
 Each mutated file is compiled in a scratch folder and linked ahead of the heap's library, so neither
-the source nor the built files change. The target model_test must have been built, with Ninja.
+the source nor the built files change. model_test and heap_test must have been built, with Ninja.
 """
 
 import json
@@ -20,7 +20,11 @@ from mutations import MUTATIONS, Mutation
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GLASSHEAP_BUILD", ROOT / ".build"))
 # The quick tests first. Those that sabotage the driver are left out: they expect to fail.
-SUITES = ("*Rule*:Regression.*-*Fails*:*NotEnough*", "Model.*")
+SUITES = (
+    ("model_test", "*Rule*:Regression.*-*Fails*:*NotEnough*"),
+    ("heap_test", "*"),
+    ("model_test", "Model.*"),
+)
 # Not time by the clock, which on a busy machine would count a slow pass as a catch. A thread that
 # waits for the heap's lock keeps looking at it, so a deadlock uses this up too.
 CPU_SECONDS = 30
@@ -40,29 +44,29 @@ def mutated_source(mutation: Mutation) -> str:
     return text
 
 
-def link_command() -> list[str]:
-    ninja = ["ninja", "-C", str(BUILD), "-t", "commands", "-s", "bin/model_test"]
+def link_command(program: str) -> list[str]:
+    ninja = ["ninja", "-C", str(BUILD), "-t", "commands", "-s", f"bin/{program}"]
     line = subprocess.run(ninja, check=True, capture_output=True, text=True).stdout
     line = line.replace("\\$", "$")  # shlex leaves that escape in, and it would spoil $ORIGIN.
     return next(shlex.split(part) for part in line.split(" && ") if " -o " in part)
 
 
-def build_mutant(mutation: Mutation, folder: Path) -> Path:
-    source, compiled, program = folder / "mutant.cc", folder / "mutant.o", folder / "mutant"
+def build_mutants(mutation: Mutation, folder: Path) -> None:
+    source, compiled = folder / "mutant.cc", folder / "mutant.o"
     source.write_text(mutated_source(mutation))
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     entry = next(e for e in entries if e["file"].endswith(f"/allocator/{mutation.file}"))
     command = with_option(with_option(shlex.split(entry["command"]), "-c", source), "-o", compiled)
     subprocess.run([*command, "-O0", "-w"], cwd=entry["directory"], check=True)
-    linker, *arguments = with_option(link_command(), "-o", program)
-    subprocess.run([linker, compiled, *arguments], cwd=BUILD, check=True)
-    return program
+    for program in dict(SUITES):
+        linker, *arguments = with_option(link_command(program), "-o", folder / program)
+        subprocess.run([linker, compiled, *arguments], cwd=BUILD, check=True)
 
 
-def catcher(program: Path) -> str | None:
-    """The first test that fails, crashes or hangs."""
-    for suite in SUITES:
-        limited = ["prlimit", f"--cpu={CPU_SECONDS}", "--core=0", str(program)]
+def catcher(folder: Path) -> str | None:
+    """The first test, of the programs in `folder`, that fails, crashes or hangs."""
+    for program, suite in SUITES:
+        limited = ["prlimit", f"--cpu={CPU_SECONDS}", "--core=0", str(folder / program)]
         command = [*limited, f"--gtest_filter={suite}", "--gtest_fail_fast"]
         result = subprocess.run(command, capture_output=True, check=False)
         if result.returncode == 0:
@@ -83,13 +87,14 @@ def main() -> int:
     chosen = [mutation for mutation in MUTATIONS if any(text in mutation.name for text in wanted)]
     if not chosen:
         sys.exit(f"no mutation's name contains any of {wanted}")
-    if failing := catcher(BUILD / "bin/model_test"):
+    if failing := catcher(BUILD / "bin"):
         sys.exit(f"{failing} fails with no mutation")
     caught = 0
     for mutation in chosen:
         # Beside bin/, since the program finds the simulated device relative to itself.
         with tempfile.TemporaryDirectory(dir=BUILD) as folder:
-            test = catcher(build_mutant(mutation, Path(folder)))
+            build_mutants(mutation, Path(folder))
+            test = catcher(Path(folder))
         caught += test is not None
         print(f"{mutation.name}\n    {test or 'NOT CAUGHT'}", flush=True)
     print(f"{caught} of {len(chosen)} mutations were caught")

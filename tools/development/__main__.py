@@ -20,11 +20,11 @@ def _build(targets: list[str]) -> int:
     return 0
 
 
-def _script(path: str, target: str) -> Verb:
-    """A verb that builds a target, then runs one of the project's scripts in the environment."""
+def _script(path: str, *targets: str) -> Verb:
+    """A verb that builds targets, then runs one of the project's scripts in the environment."""
 
     def verb(arguments: list[str]) -> int:
-        _build([target])
+        _build(list(targets))
         env = {**variables(), "PYTHONPATH": str(ROOT / "tools")}
         return status(PYTHON, ROOT / path, *arguments, env=env, cwd=Path.cwd())
 
@@ -53,7 +53,7 @@ VERBS: dict[str, tuple[str, str, Verb]] = {
     "mutate": (
         "[NAME]...",
         "break each safety rule, and see a test catch it",
-        _script("tests/mutations/run.py", "model_test"),
+        _script("tests/mutations/run.py", "model_test", "heap_test"),
     ),
     "gpu-check": (_OWN_HELP, "check on a real GPU, or pack for one", gpu_check.main),
     "matrix": (f"[{'|'.join(matrix.VERSIONS)}]...", "test other PyTorch versions", matrix.main),
