@@ -1,4 +1,4 @@
-// A temporary folder in which a run's processes leave what its summary needs.
+// A temporary folder for what child processes leave behind, such as their dumps.
 #ifndef GLASSHEAP_TOOLS_LAUNCH_SCRATCH_H_
 #define GLASSHEAP_TOOLS_LAUNCH_SCRATCH_H_
 

@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "allocator/base/status_macros.h"
 #include "allocator/io/system_error.h"
+#include "tools/launch/scratch.h"
 #include "tools/launch/variables.h"
 
 namespace glassheap {
@@ -91,11 +92,9 @@ absl::StatusOr<TrialResult> TrialRunner::Run(const DeviceTrace& trace, uint64_t 
   trial.timed = timed;
 
   // Glassheap writes a dump when memory runs out, and nobody has asked for one here.
-  std::error_code ignored;
-  std::string dumps = fs::temp_directory_path(ignored) / "glassheap-replay-XXXXXX";
-  if (mkdtemp(dumps.data()) == nullptr) return SystemError("cannot make a temporary folder");
-  const absl::Cleanup remove_dumps = [&] { fs::remove_all(dumps, ignored); };
-  setenv("GLASSHEAP_RUN_OUT", dumps.c_str(), 1);
+  const Scratch dumps;
+  if (dumps.path().empty()) return SystemError("cannot make a temporary folder");
+  setenv("GLASSHEAP_RUN_OUT", dumps.path().c_str(), 1);
 
   void* shared =
       mmap(nullptr, sizeof(TrialResult), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
