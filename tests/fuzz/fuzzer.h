@@ -2,7 +2,6 @@
 #ifndef GLASSHEAP_TESTS_FUZZ_FUZZER_H_
 #define GLASSHEAP_TESTS_FUZZ_FUZZER_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -26,11 +25,5 @@ inline void ExpectSafeText(std::string_view text) {
 }
 
 }  // namespace glassheap
-
-// NOLINTNEXTLINE(misc-definitions-in-headers): each program has one source file
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  glassheap::Fuzz({reinterpret_cast<const char*>(data), size});
-  return 0;
-}
 
 #endif  // GLASSHEAP_TESTS_FUZZ_FUZZER_H_

@@ -12,6 +12,7 @@ def settings() -> list[bytes]:
     return [
         b"backing=segments,page_size=4MiB,sites=off,collect=1,cupti=0,backend_name=native",
         b"holder_seconds=0.5, out=/tmp/a b ,intended=train.py:41,dump_signal=SIGUSR1",
+        b"spill=8GiB,check=on,watch=0,warn=1,metrics=m.prom,user_code=src,library_code=lib",
         b"7.5GiB",
         b"8 gb",
     ]

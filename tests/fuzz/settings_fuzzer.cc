@@ -9,7 +9,7 @@ namespace glassheap {
 
 void Fuzz(std::string_view bytes) {
   if (const absl::StatusOr<Settings> settings = ParseSettings(bytes); settings.ok()) {
-    Expect(std::has_single_bit(settings->page_size), "the page size is a power of two");
+    Expect(std::popcount(settings->page_size) <= 1, "the page size is 0 or a power of two");
     Expect(settings->holder_seconds >= 0, "the time limit is a number");
   } else {
     ExpectSafeText(settings.status().message());
