@@ -41,5 +41,10 @@ foreach(target ${targets})
   endif()
   # Programs would get -fPIE, and Abseil's -Wvla changes one of GCC's predefined macros.
   target_compile_options(${target} PRIVATE -fPIC -Wno-vla)
+  get_target_property(visibility ${target} CXX_VISIBILITY_PRESET)
+  if(visibility STREQUAL "default")
+    # The headers' types are hidden, and GCC would warn of each class that has one as a field.
+    target_compile_options(${target} PRIVATE -Wno-attributes)
+  endif()
   target_precompile_headers(${target} REUSE_FROM glassheap_${kind}_headers)
 endforeach()
