@@ -18,8 +18,9 @@ def _ccache_launcher(base: Path, any_folder: bool) -> str:
     settings = [
         f"CCACHE_DIR={os.environ.get('CCACHE_DIR', CACHE / 'ccache')}",
         f"CCACHE_BASEDIR={base}",
-        # Linking a header into a new environment makes it look as if it had just changed.
-        "CCACHE_SLOPPINESS=include_file_ctime",
+        # Linking a header into a new environment makes it look as if it had just changed. Without
+        # the other two, nothing that uses a precompiled header is cached.
+        "CCACHE_SLOPPINESS=include_file_ctime,pch_defines,time_macros",
         # Otherwise debug information, which sites are read from, always names this checkout.
         *(["CCACHE_NOHASHDIR=1"] if any_folder else []),
     ]

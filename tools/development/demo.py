@@ -20,7 +20,7 @@ _OPTIONS = [
 ]
 
 
-def build_demo() -> None:
+def build_demo(env: dict[str, str] | None = None) -> None:
     """Builds only what the demo runs, and unoptimised, which takes a fraction of the time."""
     set_up_toolchain()
     with ThreadPoolExecutor() as pool:
@@ -28,12 +28,12 @@ def build_demo() -> None:
         libraries.fetch_missing()
         if not (FOLDER / "build.ninja").exists():
             announce("Demo, step 1 of 3: what needs no PyTorch, while that is being installed")
-            generate(FOLDER, *_OPTIONS, "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON")
+            generate(FOLDER, *_OPTIONS, "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON", env=env)
             build(FOLDER, "glassheap_views")
         torch.result()
     announce("Demo, step 2 of 3: the allocator, the simulated device and the demo")
     python = [f"-DPython_EXECUTABLE={PYTHON}", "-DCMAKE_DISABLE_FIND_PACKAGE_Python=OFF"]
-    generate(FOLDER, *_OPTIONS, *python)
+    generate(FOLDER, *_OPTIONS, *python, env=env)
     build(FOLDER, "glassheap_demo")
 
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 
 from development import demo
-from development.builds import build, configure
+from development.builds import build, ccache_variables, configure
 from development.environments import set_up
 from development.places import BUILD, ROOT
 from development.shell import Failure, capture
@@ -43,7 +43,8 @@ def _python(*options: str) -> Tally:
 
 def _demo() -> Tally:
     set_up()
-    demo.build_demo()
+    # The demo itself builds without ccache, which only slows a first build down.
+    demo.build_demo(ccache_variables())
     return pytest(demo.FOLDER, "tests/demo")
 
 
