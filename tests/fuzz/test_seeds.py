@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
-from support.paths import program
-
 from fuzz.seeds import SEEDS
+
+from support.paths import program
 
 
 @pytest.mark.parametrize("parser", SEEDS)
