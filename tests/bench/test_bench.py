@@ -22,7 +22,8 @@ def checkout(tmp_path):
 
 def bench(checkout, *arguments):
     env = {"GLASSHEAP_BUILD": BUILD}
-    return execute(sys.executable, checkout / "bench" / "run.py", *arguments, env=env)
+    # The section `card` takes minutes, and other slow tests compile beside it.
+    return execute(sys.executable, checkout / "bench" / "run.py", *arguments, env=env, timeout=1200)
 
 
 def test_sections_rewrite_their_own_tables_and_name_a_missed_target(checkout):
